@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+READY := .venv/installed
+# Stubs from this generator load on protobuf 5, 6 and 7. Newer ones would force 7 on every client.
+PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.68.1 --with setuptools --python $(BIN)/python \
+	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
+stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
+
+.PHONY: install demo test lint stubs lock
+
+install: $(READY)
+
+demo: $(READY)
+	$(BIN)/python examples/demo.py
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	rm -rf build/stubs && mkdir -p build/stubs && $(call stubs_into,build/stubs)
+	diff -r -x __init__.py -x __pycache__ build/stubs/anchorsmith/v1 src/anchorsmith/v1
+
+stubs: $(READY)
+	$(call stubs_into,src)
+
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev -o requirements.lock
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+$(READY): pyproject.toml requirements.lock | $(UV)
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	touch $@

@@ -1,0 +1,3 @@
+"""What each trainer expects."""
+
+NAMES = ("yolov5",)

@@ -1,0 +1,68 @@
+"""Errors, their stable reasons, and the gRPC status of each reason."""
+
+from enum import StrEnum
+
+LONGEST_MESSAGE = 1500
+"""A gRPC status travels in headers; a long one would arrive as RESOURCE_EXHAUSTED."""
+
+
+class Reason(StrEnum):
+    status: str
+    """The name of the gRPC status code."""
+
+    def __new__(cls, value: str, status: str = "") -> "Reason":
+        reason = str.__new__(cls, value)
+        reason._value_ = value
+        reason.status = status
+        return reason
+
+    INVALID_REQUEST = "INVALID_REQUEST", "INVALID_ARGUMENT"
+    NOT_FOUND = "NOT_FOUND", "NOT_FOUND"
+    OUTSIDE_ROOTS = "OUTSIDE_ROOTS", "PERMISSION_DENIED"
+    STORAGE_DENIED = "STORAGE_DENIED", "PERMISSION_DENIED"
+    AMBIGUOUS_DATASET = "AMBIGUOUS_DATASET", "FAILED_PRECONDITION"
+    BAD_DATASET = "BAD_DATASET", "FAILED_PRECONDITION"
+    NO_BOXES = "NO_BOXES", "FAILED_PRECONDITION"
+    TOO_FEW_SIZES = "TOO_FEW_SIZES", "FAILED_PRECONDITION"
+    LIMIT_EXCEEDED = "LIMIT_EXCEEDED", "RESOURCE_EXHAUSTED"
+    CANCELLED = "CANCELLED", "CANCELLED"
+    STORAGE_FAILED = "STORAGE_FAILED", "UNAVAILABLE"
+    UNAVAILABLE = "UNAVAILABLE", "UNAVAILABLE"
+    WORK_FAILED = "WORK_FAILED", "INTERNAL"
+
+
+class AnchorsmithError(Exception):
+    """Says what was wrong, where, and what to do next."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = printable(message[:LONGEST_MESSAGE])
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InputError(AnchorsmithError, ValueError):
+    """The request or the data is at fault; trying again will not help."""
+
+
+class ServiceError(AnchorsmithError):
+    """The service or the storage failed, or could not be reached."""
+
+
+def error_for(reason: Reason, message: str) -> AnchorsmithError:
+    """Rebuild an error that came over the wire."""
+    ours = reason.status in ("UNAVAILABLE", "INTERNAL", "CANCELLED", "DEADLINE_EXCEEDED")
+    return (ServiceError if ours else InputError)(reason, message)
+
+
+def invalid(message: str) -> InputError:
+    return InputError(Reason.INVALID_REQUEST, message)
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey or protobuf would refuse, as in an odd file name."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,63 @@
+"""Settings, each read from the environment variable ANCHORSMITH_<ITS NAME>."""
+
+import csv
+import os
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from anchorsmith.errors import InputError, Reason, invalid
+
+PREFIX = "ANCHORSMITH_"
+Count = Annotated[int, msgspec.Meta(gt=0)]
+Seconds = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class FromEnvironment(msgspec.Struct, frozen=True, rename=lambda name: PREFIX + name.upper()):
+    pass
+
+
+class Limits(FromEnvironment, frozen=True):
+    """Bounds on one dataset. They hold in-process as well as on the service."""
+
+    max_files: Count = 20_000_000
+    max_depth: Count = 64
+    max_file_bytes: Count = 8 << 30
+    max_boxes: Count = 100_000_000
+
+    def check(self, limit: str, amount: int, what: str) -> None:
+        """Refuse an `amount` above the limit of that name."""
+        most = getattr(self, limit)
+        if amount > most:
+            raise InputError(
+                Reason.LIMIT_EXCEEDED,
+                f"{what} is over the limit of {most:,}; {PREFIX}{limit.upper()} raises it",
+            )
+
+
+class Settings(FromEnvironment, frozen=True):
+    """Settings of the front and the workers."""
+
+    redis_url: str = "redis://127.0.0.1:6379/0"
+    roots: str = ""
+    host: str = "127.0.0.1"
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 50051
+    concurrency: Count = os.cpu_count() or 1
+    lease_seconds: Seconds = 5.0
+    unit_seconds: Seconds = 1800.0
+
+    @property
+    def root_list(self) -> list[str]:
+        """`roots` is one CSV row, so a path with a comma goes in double quotes."""
+        return [root for root in next(csv.reader([self.roots], skipinitialspace=True)) if root]
+
+
+S = TypeVar("S", bound=FromEnvironment)
+
+
+def load(kind: type[S]) -> S:
+    given = {name: value for name, value in os.environ.items() if value}
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise invalid(f"bad setting: {str(error).replace('$.', '')}") from None

@@ -1,0 +1,106 @@
+from anchorsmith.v1 import spec_pb2 as _spec_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class AnchorSet(_message.Message):
+    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_ORDER_FIELD_NUMBER: _ClassVar[int]
+    ALGORITHM_REVISION_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    levels: _containers.RepeatedCompositeFieldContainer[Level]
+    metrics: Metrics
+    baseline: Baseline
+    dataset: Dataset
+    spec: _spec_pb2.Spec
+    unit: str
+    level_order: str
+    algorithm_revision: int
+    format_version: int
+    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ...) -> None: ...
+
+class Level(_message.Message):
+    __slots__ = ("stride", "anchors", "share")
+    STRIDE_FIELD_NUMBER: _ClassVar[int]
+    ANCHORS_FIELD_NUMBER: _ClassVar[int]
+    SHARE_FIELD_NUMBER: _ClassVar[int]
+    stride: int
+    anchors: _containers.RepeatedCompositeFieldContainer[_spec_pb2.Anchor]
+    share: float
+    def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ...) -> None: ...
+
+class Metrics(_message.Message):
+    __slots__ = ("mean_iou", "fitness", "bpr")
+    MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
+    FITNESS_FIELD_NUMBER: _ClassVar[int]
+    BPR_FIELD_NUMBER: _ClassVar[int]
+    mean_iou: float
+    fitness: float
+    bpr: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ...) -> None: ...
+
+class Baseline(_message.Message):
+    __slots__ = ("title", "anchors", "metrics")
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    ANCHORS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    title: str
+    anchors: _containers.RepeatedCompositeFieldContainer[_spec_pb2.Anchor]
+    metrics: Metrics
+    def __init__(self, title: _Optional[str] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ...) -> None: ...
+
+class Dataset(_message.Message):
+    __slots__ = ("format", "splits", "files", "unreadable_files", "images", "boxes", "skipped", "clipped", "digest", "problems", "notes")
+    class SkippedEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SPLITS_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    UNREADABLE_FILES_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    BOXES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    CLIPPED_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    format: str
+    splits: _containers.RepeatedScalarFieldContainer[str]
+    files: int
+    unreadable_files: int
+    images: int
+    boxes: int
+    skipped: _containers.ScalarMap[str, int]
+    clipped: int
+    digest: str
+    problems: _containers.RepeatedCompositeFieldContainer[Problem]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, format: _Optional[str] = ..., splits: _Optional[_Iterable[str]] = ..., files: _Optional[int] = ..., unreadable_files: _Optional[int] = ..., images: _Optional[int] = ..., boxes: _Optional[int] = ..., skipped: _Optional[_Mapping[str, int]] = ..., clipped: _Optional[int] = ..., digest: _Optional[str] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Problem(_message.Message):
+    __slots__ = ("reason", "file", "line", "detail")
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    reason: str
+    file: str
+    line: int
+    detail: str
+    def __init__(self, reason: _Optional[str] = ..., file: _Optional[str] = ..., line: _Optional[int] = ..., detail: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,79 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Spec(_message.Message):
+    __slots__ = ("source", "format", "split", "image_size", "images", "image_sizes", "problems", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "detector")
+    class Resize(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        RESIZE_UNSPECIFIED: _ClassVar[Spec.Resize]
+        LETTERBOX: _ClassVar[Spec.Resize]
+        STRETCH: _ClassVar[Spec.Resize]
+        NONE: _ClassVar[Spec.Resize]
+    RESIZE_UNSPECIFIED: Spec.Resize
+    LETTERBOX: Spec.Resize
+    STRETCH: Spec.Resize
+    NONE: Spec.Resize
+    class Objective(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        OBJECTIVE_UNSPECIFIED: _ClassVar[Spec.Objective]
+        IOU: _ClassVar[Spec.Objective]
+        RATIO: _ClassVar[Spec.Objective]
+    OBJECTIVE_UNSPECIFIED: Spec.Objective
+    IOU: Spec.Objective
+    RATIO: Spec.Objective
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_SIZES_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_FIELD_NUMBER: _ClassVar[int]
+    ANCHORS_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_FIELD_NUMBER: _ClassVar[int]
+    STRIDES_FIELD_NUMBER: _ClassVar[int]
+    OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
+    ANCHOR_T_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    DETECTOR_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    format: str
+    split: str
+    image_size: Size
+    images: str
+    image_sizes: str
+    problems: int
+    size: Size
+    resize: Spec.Resize
+    anchors: int
+    levels: int
+    strides: _containers.RepeatedScalarFieldContainer[int]
+    objective: Spec.Objective
+    anchor_t: float
+    seed: int
+    restarts: int
+    detector: str
+    def __init__(self, source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., detector: _Optional[str] = ...) -> None: ...
+
+class Size(_message.Message):
+    __slots__ = ("width", "height")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    width: int
+    height: int
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class Anchor(_message.Message):
+    __slots__ = ("width", "height")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    width: float
+    height: float
+    def __init__(self, width: _Optional[float] = ..., height: _Optional[float] = ...) -> None: ...
