@@ -1,0 +1,157 @@
+"""The kernels of one restart: assign, climb, seed and swap.
+
+They share a file because numba's cache notices a change only in the file of the kernel called.
+
+`table` is (3, n) float32: widths, heights and shares. `anchors` is (k, 2) float32. `match` selects
+the objective: 0 for IoU, or else the ratio score that a box must exceed to count.
+"""
+
+import numpy as np
+
+from anchorsmith.arrays import F32, F64, I32, I64
+from anchorsmith.engine.kernel import kernel
+
+UNIT = np.float32(2**29)
+"""A score of 1 in fixed point."""
+
+ZERO, ONE = np.float32(0), np.float32(1)
+GROW, SHRINK, LONGEST_STEP = 1.2, 0.5, 0.3
+FIRST_STEP = 0.08
+TRIAL_ROUNDS, SETTLE_ROUNDS = 10, 20
+PROMISING = int(0.002 * UNIT)
+
+
+@kernel
+def assign(widths: F32, heights: F32, anchors: F32, match: float, best: F32, owner: I32) -> None:
+    """Fill in each size's best score and the anchor that gives it; a tie goes to the first."""
+    best[:] = -ONE
+    for j in range(len(anchors)):
+        a, b, index = anchors[j, 0], anchors[j, 1], np.int32(j)
+        for i in range(len(widths)):
+            w, h = widths[i], heights[i]
+            if match:
+                score = min(min(w, a) / max(w, a), min(h, b) / max(h, b))
+            else:
+                overlap = min(w, a) * min(h, b)
+                score = overlap / (w * h + a * b - overlap)
+            before, holder = best[i], owner[i]
+            owner[i] = index if score > before else holder
+            best[i] = max(score, before)
+    if match:
+        for i in range(len(widths)):
+            best[i] = best[i] if best[i] > np.float32(match) else ZERO
+
+
+@kernel
+def slopes(table: F32, anchors: F32, match: float, best: F32, owner: I32, out: I64) -> int:
+    """Fill in the objective's slope along each anchor's two axes, and return the objective.
+
+    The axes are log width and log height for IoU. For the ratio score they are the diagonals, log
+    area and log aspect, because its ridges run along those. All values are in fixed point.
+    """
+    widths, heights, shares = table[0], table[1], table[2]
+    for j in range(len(anchors)):
+        a, b, index = anchors[j, 0], anchors[j, 1], np.int32(j)
+        first = second = np.int32(0)
+        for i in range(len(widths)):
+            w, h, score = widths[i], heights[i], best[i]
+            gain = shares[i] * UNIT * score
+            gain = gain if owner[i] == index else ZERO
+            if match:
+                along_first = gain if w * h > a * b else -gain
+                along_second = gain if w * b > h * a else -gain
+            else:
+                grown = gain * (ONE + score)
+                wasted = grown * (a * b / (w * h + a * b))
+                along_first = (grown if w > a else ZERO) - wasted
+                along_second = (grown if h > b else ZERO) - wasted
+            first = np.int32(first + np.int32(along_first))
+            second = np.int32(second + np.int32(along_second))
+        out[j, 0], out[j, 1] = first, second
+    total = np.int32(0)
+    for i in range(len(widths)):
+        total = np.int32(total + np.int32(shares[i] * UNIT * best[i]))
+    return int(total)
+
+
+@kernel
+def climb(table: F32, anchors: F32, match: float, step: float, rounds: int) -> int:
+    """Improve `anchors` in place, never making them worse, and return their objective.
+
+    The objective has a kink at every box, so only the sign of a slope is used. Each axis has its
+    own step, which grows while the sign holds and halves when it turns.
+    """
+    best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
+    slope = np.empty((len(anchors), 2), np.int64)
+    heading = np.zeros((len(anchors), 2), np.int64)
+    steps = np.full((len(anchors), 2), step)
+    moving = anchors.copy()
+    record = -1
+    for _ in range(rounds):
+        assign(table[0], table[1], moving, match, best, owner)
+        objective = slopes(table, moving, match, best, owner, slope)
+        for j in range(len(anchors)):
+            if objective > record:
+                anchors[j, 0], anchors[j, 1] = moving[j, 0], moving[j, 1]
+            for axis in range(2):
+                sign = np.sign(slope[j, axis])
+                if sign * heading[j, axis] > 0:
+                    steps[j, axis] = min(steps[j, axis] * GROW, LONGEST_STEP)
+                elif sign * heading[j, axis] < 0:
+                    steps[j, axis] *= SHRINK
+                heading[j, axis] = sign
+                if sign == 0:
+                    continue
+                factor = 1 + steps[j, axis] if sign > 0 else 1 / (1 + steps[j, axis])
+                if match:
+                    moving[j, 0] *= factor
+                    moving[j, 1] *= 1 / factor if axis else factor
+                else:
+                    moving[j, axis] *= factor
+        record = max(record, objective)
+    return record
+
+
+@kernel
+def draw_badly_served(table: F32, anchors: F32, match: float, draw: float) -> int:
+    """The cell that a `draw` in [0, 1) picks, with odds of share x (1 - best score) squared."""
+    best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
+    assign(table[0], table[1], anchors, match, best, owner)
+    odds = np.empty(len(best))
+    total = 0.0
+    for i in range(len(best)):
+        distance = 1.0 - max(best[i], ZERO)
+        total += table[2, i] * distance * distance
+        odds[i] = total
+    for i in range(len(best)):
+        if odds[i] > draw * total:
+            return i
+    return 0
+
+
+@kernel
+def seed(table: F32, match: float, draws: F64) -> F32:
+    """k-means++ seeding: one anchor for each of the uniform `draws`."""
+    anchors = np.empty((len(draws), 2), np.float32)
+    for j in range(len(draws)):
+        cell = draw_badly_served(table, anchors[:j], match, draws[j])
+        anchors[j, 0], anchors[j, 1] = table[0, cell], table[1, cell]
+    return anchors
+
+
+@kernel
+def restart(table: F32, match: float, seed_draws: F64, swap_draws: F64) -> tuple[F32, int]:
+    """Seed and climb; then for each pair of `swap_draws`, try one anchor somewhere else."""
+    anchors = seed(table, match, seed_draws)
+    record = climb(table, anchors, match, FIRST_STEP, TRIAL_ROUNDS + SETTLE_ROUNDS)
+    for swap in range(len(swap_draws)):
+        trial = anchors.copy()
+        moved = int(swap_draws[swap, 0] * len(trial))
+        cell = draw_badly_served(table, anchors, match, swap_draws[swap, 1])
+        trial[moved, 0], trial[moved, 1] = table[0, cell], table[1, cell]
+        objective = climb(table, trial, match, FIRST_STEP, TRIAL_ROUNDS)
+        if objective > record - PROMISING:
+            objective = climb(table, trial, match, FIRST_STEP / 4, SETTLE_ROUNDS)
+        if objective > record:
+            anchors, record = trial, objective
+    return anchors, record
