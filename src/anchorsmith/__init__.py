@@ -1,0 +1,25 @@
+"""Anchor boxes for object detectors, from a dataset's annotations.
+
+Names load on first use, so a program that only calls the service never imports numba, and one that
+only fits in-process never imports gRPC.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
+
+if TYPE_CHECKING:
+    from anchorsmith.client import Client
+    from anchorsmith.local import fit
+    from anchorsmith.result import Result
+
+__all__ = ["AnchorsmithError", "Client", "InputError", "Reason", "Result", "ServiceError", "fit"]
+
+_HOMES = {"Client": "client", "Result": "result", "fit": "local"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'anchorsmith' has no attribute {name!r}")
+    return getattr(import_module(f"anchorsmith.{_HOMES[name]}"), name)

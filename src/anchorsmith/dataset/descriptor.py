@@ -1,0 +1,159 @@
+"""YOLO datasets that describe themselves: `data.yaml`, Darknet's `.data`, or lists of images."""
+
+import posixpath
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from anchorsmith import paths
+from anchorsmith.dataset.layout import Layout
+from anchorsmith.dataset.listed import Listed, is_image_list, label_folders, places
+from anchorsmith.dataset.recognise import recognise
+from anchorsmith.dataset.splits import SPELLINGS, split_of
+from anchorsmith.dataset.tree import Tree
+from anchorsmith.errors import InputError, Reason
+from anchorsmith.formats.base import Hints
+from anchorsmith.formats.text import utf8
+
+SUFFIXES = ("yaml", "yml", "data")
+LARGEST_BYTES = 4 << 20
+
+
+@dataclass
+class Descriptor:
+    path: str
+    entries: dict[str, list[str]]
+    """For each split, its folders of images or its list files, as written."""
+    root: str = ""
+    hints: Hints = field(default_factory=Hints)
+
+
+def read_descriptor(tree: Tree, path: str) -> Descriptor | None:
+    """None if the file is not a dataset's description. Raises `InputError` if it is a broken one."""
+    text = utf8(next(tree.storage.read([path], LARGEST_BYTES))).decode(errors="replace")
+    values = _darknet(tree, path, text) if paths.suffix(path) == "data" else _yaml(path, text)
+    entries = {}
+    for key, value in values.items():
+        listed = value if isinstance(value, list) else [value]
+        if key in SPELLINGS and value and all(isinstance(entry, str) for entry in listed):
+            entries[SPELLINGS[key]] = listed
+    if not entries:
+        return None
+    root = values.get("path")
+    hints = Hints(_class_names(values.get("names")), _keypoint_values(values.get("kpt_shape")))
+    return Descriptor(path, entries, root if isinstance(root, str) else "", hints)
+
+
+def find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | None:
+    """The description, nearest the top of `folder`, that stands above all of these labels."""
+    above = paths.inside(posixpath.commonpath([labels[0], labels[-1]]))
+    files = [
+        path
+        for path in tree.files(folder)
+        if not path.endswith(".jpg") and above.startswith(path[: path.rfind("/") + 1])
+        if not path.endswith(".txt") or path.rfind("/") == len(folder)
+    ]
+    found = [read_descriptor(tree, path) for path in files if paths.suffix(path) in SUFFIXES]
+    descriptors = sorted(filter(None, found), key=_preference)
+    if not descriptors:
+        return _from_lists(tree, [path for path in files if path.endswith(".txt")])
+    first, *rest = descriptors
+    for other in rest:
+        if _preference(other) == _preference(first) and other.entries != first.entries:
+            raise InputError(
+                Reason.AMBIGUOUS_DATASET,
+                f"{first.path} and {other.path} describe different datasets; point at one of them",
+            )
+    return first
+
+
+def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
+    folder = paths.parent(descriptor.path)
+    # YOLOv5 resolves `path` from its repository, which is usually one folder up from the file.
+    homes = [folder, paths.parent(folder)]
+    if descriptor.root:
+        homes = [*places(descriptor.root, homes, folder), folder]
+    listed = Listed(tree, folder)
+    layout = Layout("yolo", {}, hints=descriptor.hints, notes=listed.notes)
+    for split, entries in descriptor.entries.items():
+        labels: set[str] = set()
+        for entry in entries:
+            tree.refusal = None
+            if found := _labels_of_entry(tree, listed, entry, homes, folder):
+                labels.update(found)
+                continue
+            layout.missing[split] = tree.refusal or InputError(
+                Reason.NOT_FOUND,
+                f"{paths.name(descriptor.path)} gives {entry} for the {split} split, "
+                "and no YOLO label files were found for that",
+            )
+        if split not in layout.missing:
+            layout.splits[split] = sorted(labels)
+    return layout
+
+
+def _labels_of_entry(
+    tree: Tree, listed: Listed, entry: str, homes: list[str], folder: str
+) -> list[str]:
+    for place in places(entry, homes, folder):
+        if tree.kind(place) == "file":
+            return listed.labels_of_list(place, homes)
+        for candidate in label_folders(place):
+            if found := recognise(tree.storage, tree.files(candidate), ["yolo"]):
+                return found["yolo"]
+    return []
+
+
+def _preference(descriptor: Descriptor) -> tuple[int, bool, bool]:
+    path = descriptor.path
+    return path.count("/"), paths.suffix(path) == "data", paths.stem(path) != "data"
+
+
+def _from_lists(tree: Tree, files: list[str]) -> Descriptor | None:
+    named = [path for path in files if paths.stem(path).rstrip("0123456789").lower() in SPELLINGS]
+    entries: dict[str, list[str]] = {}
+    for path, head in zip(named, tree.storage.read(named, 4096), strict=True):
+        if is_image_list(utf8(head)):
+            entries.setdefault(split_of(paths.stem(path)), []).append(paths.name(path))
+    return Descriptor(named[0], entries) if "train" in entries else None
+
+
+def _yaml(path: str, text: str) -> dict[str, Any]:
+    try:
+        # Every scalar stays text: a class named `no` is not False, and no tag builds anything.
+        values = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        if "train" not in text:
+            return {}
+        cause = " ".join(str(error).split())
+        raise InputError(Reason.BAD_DATASET, f"{path} is not valid YAML: {cause}") from None
+    if not isinstance(values, dict):
+        return {}
+    return {key: value for key, value in values.items() if value not in ("null", "~")}
+
+
+def _darknet(tree: Tree, path: str, text: str) -> dict[str, Any]:
+    pairs = (line.split("#")[0].partition("=") for line in text.splitlines())
+    values: dict[str, Any] = {key.strip(): value.strip() for key, _, value in pairs}
+    folder = paths.parent(path)
+    for place in places(values.pop("names", ""), [folder], folder):
+        if tree.kind(place) == "file":
+            names = utf8(tree.read(place)).decode(errors="replace").splitlines()
+            return {**values, "names": [name.strip() for name in names if name.strip()]}
+    return values
+
+
+def _class_names(names: object) -> dict[int, str]:
+    if isinstance(names, list):
+        names = {str(place): name for place, name in enumerate(names)}
+    if not isinstance(names, dict):
+        return {}
+    return {int(id_): name for id_, name in names.items() if id_.isdecimal() and type(name) is str}
+
+
+def _keypoint_values(shape: object) -> int:
+    match shape:
+        case [str(points), str(values)] if (points + values).isdecimal():
+            return int(points) * int(values)
+    return 0

@@ -1,0 +1,85 @@
+"""Finds the image that an annotation is about, for its size."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from anchorsmith import paths
+from anchorsmith.dataset.splits import OTHER, split_of
+from anchorsmith.dataset.tree import Tree
+from anchorsmith.storage.base import IMAGE_SUFFIXES
+
+LABEL_FOLDER = re.compile(r"(.*)/(?:labels?|label_2|labeltxt|anns?|annotations?|xmls?)(/.*|)", re.I)
+IMAGE_FOLDERS = ("images", "JPEGImages", "image_2", "Images", "image", "img", "imgs")
+
+
+def image_stem(written: str) -> str:
+    """An image's name without its folders, and without its suffix if it has one."""
+    name = paths.name(written.replace("\\", "/"))
+    return paths.stem(name) if paths.suffix(name) in IMAGE_SUFFIXES else name
+
+
+def twins(label_folder: str) -> Iterator[str]:
+    """Where a folder of labels conventionally has its images, the likeliest first."""
+    if found := LABEL_FOLDER.fullmatch(label_folder):
+        for name in IMAGE_FOLDERS:
+            yield f"{found[1]}/{name}{found[2]}"
+    yield label_folder
+
+
+class ImageFinder:
+    """Matches by name among the images below some folders."""
+
+    def __init__(self, tree: Tree, folders: Iterable[str]) -> None:
+        self._in_folder: dict[str, dict[str, str]] = defaultdict(dict)
+        for folder in folders:
+            for path in tree.files(folder):
+                slash, dot = path.rfind("/"), path.rfind(".")
+                if path[dot + 1 :].lower() in IMAGE_SUFFIXES:
+                    self._in_folder[path[:slash]].setdefault(path[slash + 1 : dot], path)
+        self._near = cache(self._find_near)
+        self._by_stem = cache(self._index_by_stem)
+
+    def of_label_file(self, path: str) -> str:
+        """The image that a per-image file is named after; empty if there is none."""
+        slash = path.rfind("/")
+        stem = path[slash + 1 : path.rfind(".")]
+        for images in self._near(path[:slash]):
+            if stem in images:
+                return images[stem]
+        return self.named(stem, path)
+
+    def named(self, written: str, file: str) -> str:
+        """The image that `file` calls `written`; empty if there is none, or no telling which."""
+        stem = image_stem(written)
+        candidates = self._by_stem().get(stem, [])
+        if "/" in (written := written.replace("\\", "/").lstrip("./")):
+            tail = "/" + paths.parent(written)
+            candidates = [c for c in candidates if paths.parent(c).endswith(tail)] or candidates
+        if len(candidates) == 1:
+            return candidates[0]
+        for images in self._near(paths.parent(file)):
+            if images.get(stem) in candidates:
+                return images[stem]
+        if candidates and (split := split_of(file)) != OTHER:
+            candidates = [c for c in candidates if split_of(paths.parent(c)) == split]
+        return candidates[0] if len(candidates) == 1 else ""
+
+    def _find_near(self, label_folder: str) -> list[dict[str, str]]:
+        return [self._in_folder[twin] for twin in twins(label_folder) if twin in self._in_folder]
+
+    def _index_by_stem(self) -> dict[str, list[str]]:
+        by_stem = defaultdict(list)
+        for images in self._in_folder.values():
+            for stem, path in images.items():
+                by_stem[stem].append(path)
+        return by_stem
+
+
+def image_folders(tree: Tree, folder: str, files: Iterable[str]) -> list[str]:
+    """The dataset's folder, and the twins of any label folders whose images lie outside it."""
+    label_folders = sorted({path[: path.rfind("/")] for path in files})
+    inside = paths.inside(folder)
+    outside = (t for f in label_folders for t in twins(f) if not (t + "/").startswith(inside))
+    return [folder, *(twin for twin in outside if tree.kind(twin) == "folder")]

@@ -1,0 +1,52 @@
+"""What reading a batch of files gives: the boxes that are kept, and an account of the rest."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from anchorsmith import v1
+from anchorsmith.arrays import F32, U64, Indices
+from anchorsmith.dataset.digest import Digest
+from anchorsmith.resize import to_input_px
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Not yet resized, so that one reading serves any input size."""
+
+    sizes: F32
+    """(2, n), in image pixels or normalized."""
+    normalized: bool
+    image: Indices
+    image_sizes: F32
+    """(2, images); 0 where unknown and not needed."""
+    classes: Indices
+    class_names: list[str]
+
+    def input_px(self, spec: v1.Spec) -> F32:
+        return to_input_px(self.sizes, self.normalized, self.image, self.image_sizes, spec)
+
+
+@dataclass(frozen=True)
+class Problem:
+    reason: str
+    file: str
+    line: int
+    detail: str
+
+
+@dataclass(frozen=True)
+class Part:
+    splits: list[str]
+    files: int
+    digest: Digest
+    boxes: Boxes | None = None
+    """None for a file that could not be parsed."""
+    images: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    clipped: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    file: str = ""
+    """Set, with `fingerprints`, for a file of many images."""
+    fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """A sample of the file's images, to notice another file that holds the same ones."""

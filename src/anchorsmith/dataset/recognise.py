@@ -1,0 +1,88 @@
+"""Tells which files of a listing are annotations, and in which format."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from anchorsmith import formats, paths
+from anchorsmith.dataset.listed import is_image_list
+from anchorsmith.formats.text import utf8
+from anchorsmith.storage.base import Storage
+
+HEAD_BYTES = 65536
+SAMPLE = 12
+"""Files of one folder and suffix that speak for the rest, if they agree."""
+
+BLANK, IMAGE_LIST, UNKNOWN = "blank", "image list", "unknown"
+
+
+def recognise(storage: Storage, files: list[str], names: Sequence[str]) -> dict[str, list[str]]:
+    """The sorted files of each of the named formats that is present.
+
+    A file that is not recognised goes with the format of its neighbours, so that a damaged file is
+    reported and an empty one counts as an image without objects.
+    """
+    suffixes = {suffix for name in names for suffix in formats.load(name).suffixes}
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for path in files:
+        if (suffix := path[path.rfind(".") + 1 :].lower()) in suffixes:
+            groups[path[: path.rfind("/")], suffix].append(path)
+
+    found: dict[str, list[str]] = defaultdict(list)
+    blanks: dict[str, list[str]] = defaultdict(list)
+    for (_, suffix), group in groups.items():
+        kinds = _kinds(storage, group, suffix)
+        present = [name for name in names if name in kinds]
+        for name in present:
+            found[name] += kinds[name]
+        if present:
+            host = max(present, key=lambda name: len(kinds[name]))
+            found[host] += _strays(kinds, host)
+        elif kinds.keys() == {BLANK}:
+            blanks[suffix] += group
+
+    for name, members in found.items():
+        if (format_ := formats.load(name)).per_image:
+            members += [path for suffix in format_.suffixes for path in blanks[suffix]]
+    chosen = {name: formats.load(name).select(sorted(found[name])) for name in names if found[name]}
+    return {name: members for name, members in chosen.items() if members}
+
+
+def _strays(kinds: dict[str, list[str]], host: str) -> list[str]:
+    # Beside a file of many images, an unknown one is more likely notes than damage.
+    unknown = kinds.get(UNKNOWN, []) if formats.load(host).per_image else []
+    return kinds.get(BLANK, []) + unknown
+
+
+def _kinds(storage: Storage, group: list[str], suffix: str) -> dict[str, list[str]]:
+    if len(group) > 2 * SAMPLE:
+        sample = group[:: len(group) // SAMPLE]
+        seen = {_kind(head, suffix) for head in storage.read(sample, HEAD_BYTES)} - {BLANK}
+        if len(seen) == 1 and (name := seen.pop()) in formats.NAMES:
+            # Lists of images sit among label files, and are named after splits.
+            lists = [path for path in group if _may_be_list(path)] if suffix == "txt" else []
+            heads = zip(lists, storage.read(lists, HEAD_BYTES), strict=True)
+            lists_found = {path for path, head in heads if is_image_list(utf8(head))}
+            return {name: [path for path in group if path not in lists_found]}
+    kinds = defaultdict(list)
+    for path, head in zip(group, storage.read(group, HEAD_BYTES), strict=True):
+        kinds[_kind(head, suffix)].append(path)
+    return kinds
+
+
+def _may_be_list(path: str) -> bool:
+    return not path[-5].isdigit() and paths.stem(path).replace("_", "").isalpha()
+
+
+def _kind(head: bytes, suffix: str) -> str:
+    head = utf8(head)
+    if not head.strip():
+        return BLANK
+    if suffix == "txt" and is_image_list(head):
+        return IMAGE_LIST
+    return next((name for name in _named(suffix) if formats.load(name).recognise(head)), UNKNOWN)
+
+
+@cache
+def _named(suffix: str) -> list[str]:
+    return [name for name in formats.NAMES if suffix in formats.load(name).suffixes]

@@ -1,0 +1,99 @@
+"""Finds the splits that folders, file names or VOC's ImageSets declare, and picks among them."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from anchorsmith import paths
+from anchorsmith.dataset.layout import OTHER, UNSPLIT, Layout
+from anchorsmith.dataset.tree import Tree
+from anchorsmith.errors import invalid
+from anchorsmith.formats.text import utf8
+
+SPELLINGS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "validate"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    "trainval": "trainval",
+}
+ORDER = ("train", "trainval", "val", "test", OTHER)
+
+
+def split_of(relative_path: str) -> str:
+    """The split that a path names: by a whole step such as `train2017`, else by a word in one."""
+    steps = [re.findall("[a-z]+", step) for step in reversed(relative_path.lower().split("/"))]
+    for words in sorted(steps, key=lambda words: len(words) > 1):
+        named = {SPELLINGS[word] for word in words if word in SPELLINGS}
+        if named:
+            return "trainval" if named >= {"train", "val"} else min(named, key=ORDER.index)
+    return OTHER
+
+
+def by_path(files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
+    splits = defaultdict(list)
+    named = cache(lambda place: split_of(paths.relative(place + "/", folder)))
+    for path in files:
+        splits[named(path[: path.rfind("/" if per_image else ".")])].append(path)
+    # A lone `train` among `bus` and `car` is a class.
+    if OTHER in splits and splits.keys() <= {"train", OTHER}:
+        return {UNSPLIT: files}
+    return splits
+
+
+def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
+    """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them."""
+    lists = [
+        path
+        for path in tree.files(folder)
+        if path.endswith(".txt")
+        and paths.parent(path).lower().endswith("/imagesets/main")
+        and paths.stem(path).lower() in SPELLINGS
+    ]
+    layout = Layout("voc", defaultdict(list))
+    for path, data in zip(lists, tree.storage.read(lists), strict=True):
+        home = paths.inside(path.rsplit("/", 3)[0])
+        known = {paths.stem(file): file for file in files if file.startswith(home)}
+        lines = utf8(data).decode(errors="surrogateescape").replace("\\", "/").splitlines()
+        names = {paths.name(line.strip()) for line in lines if line.strip()}
+        listed = [known.get(name) or known.get(paths.stem(name)) for name in names]
+        if members := sorted({file for file in listed if file}):
+            layout.splits[SPELLINGS[paths.stem(path).lower()]] += members
+        if absent := listed.count(None):
+            list_name = paths.relative(path, folder)
+            layout.notes.append(f"{list_name} lists {absent:,} images that have no annotation file")
+    if not layout.splits:
+        return None
+    claimed = {file for members in layout.splits.values() for file in members}
+    if others := [file for file in files if file not in claimed]:
+        layout.splits[OTHER] = others
+    return layout
+
+
+def choose(layout: Layout, asked: str) -> list[str]:
+    """The splits to read, with a note in the layout when others are left out."""
+    declared = in_order([*layout.splits, *layout.missing])
+    if asked == "all":
+        chosen = declared
+    elif asked:
+        wanted = [name.strip().lower() for name in asked.split(",")]
+        chosen = in_order(list({SPELLINGS.get(name, name) for name in wanted}))
+    else:
+        chosen = [name for name in ("train", "trainval") if name in declared][:1] or declared
+    for name in chosen:
+        if name not in declared:
+            has = "no splits" if declared == [UNSPLIT] else f"the splits {', '.join(declared)}"
+            raise invalid(f"there is no split {name!r}: the dataset declares {has}")
+    if absent := [name for name in chosen if name in layout.missing]:
+        if absent == chosen or asked != "all":
+            raise layout.missing[absent[0]]
+        layout.notes += [str(layout.missing[name]) for name in absent]
+        chosen = [name for name in chosen if name not in absent]
+    if not asked and (others := [name for name in declared if name not in chosen]):
+        layout.notes.append(
+            f"read the {chosen[0]} split and not {', '.join(others)}; --split picks others, or all"
+        )
+    return chosen
+
+
+def in_order(names: list[str]) -> list[str]:
+    return sorted(names, key=lambda name: (ORDER.index(name) if name in ORDER else 9, name))

@@ -1,0 +1,90 @@
+"""Adds up the parts of a dataset, and refuses one that is mostly bad."""
+
+from collections import Counter
+
+from anchorsmith import paths, v1
+from anchorsmith.dataset.digest import to_hex
+from anchorsmith.dataset.part import Part
+from anchorsmith.dataset.plan import Overview
+from anchorsmith.errors import InputError, Reason, printable
+from anchorsmith.result import where
+from anchorsmith.skips import FAULTS, UNREADABLE_FILE, Skip
+
+SIZE_ADVICE = (
+    "; point at the images with --images DIR, or give --image-size WxH or --image-sizes TABLE.csv"
+)
+
+
+def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> v1.Dataset:
+    skipped: Counter[str] = Counter()
+    for part in parts:
+        skipped.update(part.skipped)
+    dataset = v1.Dataset(
+        format=overview.format,
+        splits=overview.splits,
+        files=sum(part.files for part in parts),
+        unreadable_files=sum(part.boxes is None for part in parts),
+        images=sum(part.images for part in parts),
+        boxes=sum(len(part.boxes.image) for part in parts if part.boxes),
+        skipped=skipped,
+        clipped=sum(part.clipped for part in parts),
+        digest=to_hex(part.digest for part in parts),
+        notes=map(printable, overview.notes),
+    )
+    listed: Counter[str] = Counter()
+    for problem in sorted((p for part in parts for p in part.problems), key=lambda p: p.reason):
+        listed[problem.reason] += 1
+        if listed[problem.reason] <= problems_a_reason:
+            dataset.problems.add(
+                reason=problem.reason,
+                file=printable(problem.file),
+                line=problem.line,
+                detail=printable(problem.detail[:300]),
+            )
+    return dataset
+
+
+def check_usable(dataset: v1.Dataset, source: str) -> None:
+    """Raise `InputError`, naming the main cause, unless anchors can be fitted to this."""
+    if 2 * dataset.unreadable_files > dataset.files:
+        raise InputError(
+            Reason.BAD_DATASET,
+            f"{dataset.unreadable_files:,} of {dataset.files:,} files at {source} cannot be read "
+            f"as {dataset.format}{_example(dataset, UNREADABLE_FILE)}",
+        )
+    held = dataset.boxes + sum(dataset.skipped.values())
+    faults = {skip: dataset.skipped.get(skip.reason, 0) for skip in FAULTS}
+    if 2 * sum(faults.values()) > held:
+        main = max(faults, key=faults.__getitem__)
+        message = f"{faults[main]:,} of {held:,} boxes at {source} {FAULTS[main]}"
+        message += _example(dataset, main.reason)
+        if main == Skip.NO_IMAGE_SIZE:
+            message += SIZE_ADVICE
+            if dataset.format == "yolo":
+                message += "; --resize stretch needs no sizes"
+        raise InputError(Reason.BAD_DATASET, message)
+    if not dataset.boxes:
+        skipped = ", ".join(f"{n:,} {reason}" for reason, n in sorted(dataset.skipped.items()))
+        raise InputError(
+            Reason.NO_BOXES,
+            f"no boxes at {source}: read {dataset.files:,} {dataset.format} files of "
+            f"{dataset.images:,} images" + (f", and skipped {skipped}" if skipped else ""),
+        )
+
+
+def check_distinct(parts: list[Part]) -> None:
+    """Refuse two files of one folder and split that hold the same images, as a subset does."""
+    holders: dict[tuple[str, tuple[str, ...], int], str] = {}
+    for part in parts:
+        for fingerprint in part.fingerprints.tolist():
+            place = paths.parent(part.file), tuple(part.splits), fingerprint
+            if (other := holders.setdefault(place, part.file)) != part.file:
+                raise InputError(
+                    Reason.AMBIGUOUS_DATASET,
+                    f"{other} and {part.file} hold some of the same images and boxes; "
+                    "point at the one file that you mean",
+                )
+
+
+def _example(dataset: v1.Dataset, reason: str) -> str:
+    return next((f" (such as {where(p)})" for p in dataset.problems if p.reason == reason), "")

@@ -1,0 +1,43 @@
+"""A storage's listings, remembered while one dataset is planned."""
+
+from bisect import bisect_left
+from functools import cache
+
+from anchorsmith import paths
+from anchorsmith.errors import InputError, Reason
+from anchorsmith.storage.base import Kind, Storage
+
+
+class Tree:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.refusal: InputError | None = None
+        """The first place that was tried and lay outside the roots."""
+        self._walked: dict[str, list[str]] = {}
+        self.kind = cache(self._kind)
+
+    def files(self, folder: str) -> list[str]:
+        """Every file below `folder`, sorted."""
+        prefix = paths.inside(folder)
+        for top, files in self._walked.items():
+            if prefix.startswith(top):
+                past = prefix[:-1] + chr(ord("/") + 1)
+                if below := files[bisect_left(files, prefix) : bisect_left(files, past)]:
+                    return below
+        if self.kind(folder) != "folder":
+            return []
+        self._walked[prefix] = self.storage.walk(folder)
+        return self._walked[prefix]
+
+    def read(self, path: str) -> bytes:
+        return next(self.storage.read([path]))
+
+    def _kind(self, path: str) -> Kind | None:
+        """For a place that may not be the one meant: outside the roots, there is nothing."""
+        try:
+            return self.storage.kind(path)
+        except InputError as error:
+            if error.reason not in (Reason.OUTSIDE_ROOTS, Reason.STORAGE_DENIED):
+                raise
+            self.refusal = self.refusal or error
+            return None

@@ -1,0 +1,73 @@
+"""PASCAL VOC: one XML file an image, with corners in pixels."""
+
+import re
+from functools import cache
+
+import numpy as np
+from lxml import etree
+
+from anchorsmith.formats.base import Format, Hints
+from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
+from anchorsmith.formats.text import Element, parse_xml
+
+CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
+FILES_A_TREE = 64
+"""Enough to spread the cost of a query; few enough to stay in the processor's cache."""
+
+
+def recognise(head: bytes) -> bool:
+    # LabelMe's old web tool also writes <annotation>, but with polygons of <pt>.
+    is_annotation = re.match(rb"(?:\s|<[?!][^>]*>)*<annotation[\s>/]", head)
+    return bool(is_annotation) and (b"<bndbox" in head or b"<pt>" not in head)
+
+
+def read(files: list[bytes], hints: Hints) -> Labels:
+    per_image: dict[str, list[str]] = {"size/width": [], "size/height": []}
+    per_box: dict[str, list[str]] = {path: [] for path in (*CORNERS, "name", "difficult")}
+    counts, lines = [], []
+    for start in range(0, len(files), FILES_A_TREE):
+        documents = [parse_xml(data, "annotation") for data in files[start : start + FILES_A_TREE]]
+        objects: list[Element] = []
+        for document in documents:
+            before = len(objects)
+            objects += document.iterchildren("object")
+            counts.append(len(objects) - before)
+        lines += [element.sourceline for element in objects]
+        tree = etree.Element("files")
+        tree.extend(documents)
+        for path, texts in per_image.items():
+            texts += _column(tree, "*", documents, path)
+        for path, texts in per_box.items():
+            texts += _column(tree, "*/object", objects, path)
+
+    names, classes = encode(per_box["name"])
+    flags, difficult = encode(per_box["difficult"])
+    sizes = np.column_stack([to_numbers(texts) for texts in per_image.values()])
+    return Labels(
+        images=Images(np.arange(len(files)), sizes),
+        image=np.repeat(np.arange(len(files)), counts),
+        corners=np.column_stack([to_numbers(per_box[path]) for path in CORNERS]),
+        normalized=False,
+        class_names=[name.strip() for name in names],
+        classes=classes,
+        lines=np.array(lines, np.int32),
+        skips=np.zeros(len(lines), np.uint8),
+        difficult=np.array([f.strip().lower() in ("1", "true") for f in flags], bool)[difficult],
+    )
+
+
+def _column(tree: Element, owners_path: str, owners: list[Element], path: str) -> list[str]:
+    """The text at `path` below each owner. One query serves them all unless only some have it."""
+    texts: list[str] = _first_texts(owners_path, path)(tree)
+    if len(texts) == len(owners):
+        return texts
+    return [owner.findtext(path, "") for owner in owners] if texts else [""] * len(owners)
+
+
+@cache
+def _first_texts(owners_path: str, path: str) -> etree.XPath:
+    steps = "/".join(f"{step}[1]" for step in (*path.split("/"), "text()"))
+    return etree.XPath(f"{owners_path}/{steps}", smart_strings=False, regexp=False)
+
+
+FORMAT = Format(("xml",), per_image=True, recognise=recognise, read=read)

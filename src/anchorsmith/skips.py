@@ -1,0 +1,39 @@
+"""Why a box is left out."""
+
+from enum import IntEnum
+
+
+class Skip(IntEnum):
+    """The lower-case name is the reason that users see. The numbers go into digests."""
+
+    KEPT = 0
+    MALFORMED = 1
+    NOT_A_NUMBER = 2
+    NOT_NORMALIZED = 3
+    NOT_PIXELS = 4
+    NO_AREA = 5
+    OUTSIDE_IMAGE = 6
+    UNKNOWN_IMAGE = 7
+    NO_IMAGE_SIZE = 8
+    DUPLICATE = 9
+    CROWD = 10
+
+    @property
+    def reason(self) -> str:
+        return self.name.lower()
+
+
+CLIPPED = "clipped"
+UNREADABLE_FILE = "unreadable_file"
+
+FAULTS = {
+    Skip.MALFORMED: "do not have the fields of a box in this format",
+    Skip.NOT_A_NUMBER: "have a coordinate that is not a number",
+    Skip.NOT_NORMALIZED: "hold pixel values where the format wants fractions of the image, 0 to 1",
+    Skip.NOT_PIXELS: "hold fractions of the image where the format wants pixels",
+    Skip.NO_AREA: "have a width or height of zero or less",
+    Skip.OUTSIDE_IMAGE: "lie wholly outside their image",
+    Skip.UNKNOWN_IMAGE: "belong to an image that their file does not list",
+    Skip.NO_IMAGE_SIZE: "are on images of unknown size",
+}
+"""The reasons that mean bad data. When they cover most boxes, the dataset is refused."""

@@ -1,0 +1,1 @@
+"""Lists files and reads their bytes."""
