@@ -1,9 +1,10 @@
 """Errors, their stable reasons, and the gRPC status of each reason."""
 
+import sys
+from collections.abc import Callable
 from enum import StrEnum
 
 LONGEST_MESSAGE = 1500
-"""A gRPC status travels in headers; a long one would arrive as RESOURCE_EXHAUSTED."""
 
 
 class Reason(StrEnum):
@@ -51,8 +52,9 @@ class ServiceError(AnchorsmithError):
     """The service or the storage failed, or could not be reached."""
 
 
-def error_for(reason: Reason, message: str) -> AnchorsmithError:
+def error_for(name: str, message: str) -> AnchorsmithError:
     """Rebuild an error that came over the wire."""
+    reason = Reason.__members__.get(name, Reason.WORK_FAILED)
     ours = reason.status in ("UNAVAILABLE", "INTERNAL", "CANCELLED", "DEADLINE_EXCEEDED")
     return (ServiceError if ours else InputError)(reason, message)
 
@@ -66,3 +68,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def run_program(program: Callable[[], object]) -> None:
+    """Exit with 2 for bad input and 3 for a failure of the service, never with a traceback."""
+    try:
+        program()
+    except AnchorsmithError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)

@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
-from google.protobuf.descriptor import FieldDescriptor
-
 from anchorsmith import v1
 from anchorsmith.errors import invalid
 
@@ -53,7 +51,7 @@ def to_spec(source: Location, options: Options) -> v1.Spec:
     return spec
 
 
-def _convert(field: FieldDescriptor, value: Any) -> Any:
+def _convert(field: Any, value: Any) -> Any:
     if field.name in LOCATIONS:
         # A path that exists here means that place, whatever folder the service runs in.
         return os.path.abspath(value) if os.path.lexists(value) else os.fspath(value)
@@ -68,7 +66,7 @@ def _convert(field: FieldDescriptor, value: Any) -> Any:
     return value
 
 
-def _expected(field: FieldDescriptor) -> str:
+def _expected(field: Any) -> str:
     if field.enum_type:
         names = [value.name.lower().replace("_", "-") for value in field.enum_type.values[1:]]
         return f"; choose from {', '.join(names)}"

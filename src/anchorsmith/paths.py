@@ -1,4 +1,4 @@
-"""Parts of a storage path. These run once a file on millions of files, where pathlib is too slow."""
+"""Parts of a storage path. These run on millions of files, where pathlib is too slow."""
 
 
 def parent(path: str) -> str:

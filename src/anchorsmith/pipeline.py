@@ -1,6 +1,6 @@
 """The stages of a fit after reading, as plain functions that `fit` and the workers share.
 
-    list -> read shards (parallel) -> compress -> restarts (parallel) -> pick, polish, score
+list -> read shards (parallel) -> compress -> restarts (parallel) -> pick, polish, score
 """
 
 import numpy as np
@@ -8,12 +8,19 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F64
 from anchorsmith.dataset.sample import Sample, from_array
-from anchorsmith.engine.compress import GRID_FROM_BOXES
-from anchorsmith.spec import resolve
 from anchorsmith.detectors.yolov5 import STOCK
+from anchorsmith.engine.compress import GRID_FROM_BOXES
 from anchorsmith.engine.score import score
-from anchorsmith.engine.search import ALGORITHM_REVISION, Candidate, Search, pick, prepare, run_restarts
+from anchorsmith.engine.search import (
+    ALGORITHM_REVISION,
+    Candidate,
+    Search,
+    pick,
+    prepare,
+    run_restarts,
+)
 from anchorsmith.result import FORMAT_VERSION
+from anchorsmith.spec import resolve
 
 FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 4, 40
 

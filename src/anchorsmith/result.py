@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from anchorsmith.arrays import F64
 
 FORMAT_VERSION = 1
+FINISHED = (v1.Job.SUCCEEDED, v1.Job.FAILED, v1.Job.CANCELLED)
 
 
 @dataclass(frozen=True, repr=False)

@@ -30,7 +30,7 @@ class Descriptor:
 
 
 def read_descriptor(tree: Tree, path: str) -> Descriptor | None:
-    """None if the file is not a dataset's description. Raises `InputError` if it is a broken one."""
+    """None if the file does not describe a dataset. Raises `InputError` if it is broken."""
     text = utf8(next(tree.storage.read([path], LARGEST_BYTES))).decode(errors="replace")
     values = _darknet(tree, path, text) if paths.suffix(path) == "data" else _yaml(path, text)
     entries = {}

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from anchorsmith import paths
-from anchorsmith.dataset.splits import OTHER, split_of
+from anchorsmith.dataset.layout import OTHER
+from anchorsmith.dataset.splits import split_of
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.storage.base import IMAGE_SUFFIXES
 

@@ -9,6 +9,7 @@ from anchorsmith.dataset.discover import discover
 from anchorsmith.dataset.images import ImageFinder, image_folders
 from anchorsmith.dataset.layout import UNSPLIT, Layout
 from anchorsmith.dataset.tree import Tree
+from anchorsmith.errors import printable
 from anchorsmith.formats.base import Hints
 from anchorsmith.storage.locate import Locator
 
@@ -63,7 +64,7 @@ def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
             images = [finder.of_label_file(path) for path in some] if finder else None
             shards.append(Shard(layout.format, layout.hints, folder, list(members), some, images))
     named = [name for name in chosen if name != UNSPLIT]
-    return Overview(spec.source, layout.format, named, layout.notes), shards
+    return Overview(spec.source, layout.format, named, list(map(printable, layout.notes))), shards
 
 
 def find_images(

@@ -13,6 +13,7 @@ from anchorsmith.dataset.images import ImageFinder, image_stem
 from anchorsmith.dataset.part import Boxes, Part, Problem
 from anchorsmith.dataset.plan import Shard, find_images
 from anchorsmith.dataset.tree import Tree
+from anchorsmith.errors import printable
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.labels import Labels
 from anchorsmith.skips import CLIPPED, UNREADABLE_FILE, Skip
@@ -69,7 +70,7 @@ class _Reader:
         cleaned = clean(labels, image_sizes, box_hashes, self._spec.resize)
         kept = cleaned.skips == Skip.KEPT
         counts = np.bincount(cleaned.skips)
-        skips = [Skip(code) for code in np.flatnonzero(counts) if code != Skip.KEPT]
+        skips = [Skip(code) for code in np.flatnonzero(counts).tolist() if code != Skip.KEPT]
         flagged = {skip.reason: cleaned.skips == skip for skip in skips}
         flagged[CLIPPED] = cleaned.clipped & kept
         return Part(
@@ -119,7 +120,9 @@ class _Reader:
     @cached_property
     def _finder(self) -> ImageFinder:
         shard = self._shard
-        return find_images(self._spec, self._locator, Tree(self._storage), shard.folder, shard.files)
+        return find_images(
+            self._spec, self._locator, Tree(self._storage), shard.folder, shard.files
+        )
 
     def _problem(self, reason: str, labels: Labels, box: int) -> Problem:
         image = labels.image[box]
@@ -132,7 +135,7 @@ class _Reader:
         return Problem(reason, file, int(labels.lines[box]), detail)
 
     def _name(self, file: int) -> str:
-        return paths.relative(self._shard.files[file], self._shard.folder)
+        return printable(paths.relative(self._shard.files[file], self._shard.folder))
 
 
 def _take(contents: Iterator[bytes], room: int) -> list[bytes]:

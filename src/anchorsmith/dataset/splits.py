@@ -78,7 +78,7 @@ def choose(layout: Layout, asked: str) -> list[str]:
         wanted = [name.strip().lower() for name in asked.split(",")]
         chosen = in_order(list({SPELLINGS.get(name, name) for name in wanted}))
     else:
-        chosen = [name for name in ("train", "trainval") if name in declared][:1] or declared
+        chosen = declared[:1] if declared[0] in ("train", "trainval") else declared
     for name in chosen:
         if name not in declared:
             has = "no splits" if declared == [UNSPLIT] else f"the splits {', '.join(declared)}"

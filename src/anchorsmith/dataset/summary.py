@@ -29,7 +29,7 @@ def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> 
         skipped=skipped,
         clipped=sum(part.clipped for part in parts),
         digest=to_hex(part.digest for part in parts),
-        notes=map(printable, overview.notes),
+        notes=overview.notes,
     )
     listed: Counter[str] = Counter()
     for problem in sorted((p for part in parts for p in part.problems), key=lambda p: p.reason):
@@ -37,7 +37,7 @@ def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> 
         if listed[problem.reason] <= problems_a_reason:
             dataset.problems.add(
                 reason=problem.reason,
-                file=printable(problem.file),
+                file=problem.file,
                 line=problem.line,
                 detail=printable(problem.detail[:300]),
             )

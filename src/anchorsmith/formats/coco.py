@@ -118,7 +118,7 @@ def _boxes(annotations: list[Annotation]) -> tuple[F64, Mask]:
         text = b"[%b]" % b",".join(map(attrgetter("bbox"), annotations[chunk]))
         with suppress(msgspec.DecodeError):
             clean = msgspec.json.decode(text, type=list[tuple[float, float, float, float]])
-            boxes[chunk].flat = np.fromiter(chain.from_iterable(clean), float, 4 * len(clean))
+            boxes[chunk] = np.fromiter(chain.from_iterable(clean), float).reshape(-1, 4)
             continue
         for i, box in enumerate(parse_json(text, list[Any]), start):
             malformed[i] = not isinstance(box, list) or len(box) != 4

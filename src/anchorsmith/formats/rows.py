@@ -48,7 +48,9 @@ class Rows:
 
     def columns(self, first: int, count: int) -> F64:
         """(rows, count) numbers. A row that is too short gives values that mean nothing."""
-        return self.numbers.take(self.starts[:, None] + np.arange(first, first + count), mode="clip")
+        return self.numbers.take(
+            self.starts[:, None] + np.arange(first, first + count), mode="clip"
+        )
 
     def words(self, column: int) -> list[str]:
         places = self.starts + np.minimum(column, self.widths - 1)

@@ -11,6 +11,13 @@ class Roots:
     def __init__(self, roots: Iterable[str]) -> None:
         self.folders = [Path(os.path.realpath(root)) for root in roots]
 
+    def existing(self) -> list[str]:
+        """The roots in full. Raises for one that is not there."""
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise InputError(Reason.NOT_FOUND, f"the root {folder} is not a folder")
+        return [str(folder) for folder in self.folders]
+
     def absolute(self, location: str) -> str:
         """A relative path starts at the first root."""
         return os.path.join(self.folders[0], location) if self.folders else location

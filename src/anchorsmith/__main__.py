@@ -1,0 +1,3 @@
+from anchorsmith.cli import main
+
+main()

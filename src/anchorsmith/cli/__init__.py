@@ -1,0 +1,29 @@
+"""The `anchorsmith` command. Heavy imports wait inside the commands that need them."""
+
+import gc
+import sys
+
+import click
+
+from anchorsmith.cli import fit, jobs, up
+from anchorsmith.errors import run_program
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="anchorsmith")
+def cli() -> None:
+    """Anchor boxes for object detectors, from a dataset's annotations."""
+
+
+for command in (fit.fit, up.up, jobs.submit, jobs.get, jobs.watch, jobs.cancel, jobs.jobs):
+    cli.add_command(command)
+
+
+def main() -> None:
+    # Collecting garbage while numba loads, and again at exit, costs more than a whole fit.
+    gc.set_threshold(1_000_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        run_program(lambda: cli(prog_name="anchorsmith"))
+    finally:
+        gc.freeze()

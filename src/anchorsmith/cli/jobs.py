@@ -1,0 +1,94 @@
+"""The commands that manage jobs on a service."""
+
+from itertools import islice
+from typing import Any
+
+import click
+
+from anchorsmith import v1
+from anchorsmith.cli import options, render
+from anchorsmith.cli.progress import describe, show_progress
+from anchorsmith.errors import printable
+from anchorsmith.result import to_json
+
+
+@click.command()
+@click.argument("source")
+@options.fitting
+@options.reading
+@options.server
+@options.as_json
+def submit(source: str, server: str, as_json: bool, **spec: Any) -> None:
+    """Queue a fit on the service and print the job's name."""
+    job = options.connect(server).submit(source, **spec)
+    click.echo(to_json(job) if as_json else job.name)
+
+
+@click.command()
+@click.argument("job")
+@options.server
+@options.as_json
+def get(job: str, server: str, as_json: bool) -> None:
+    """Print a job as it stands, with its result if it has one."""
+    _print(options.connect(server).get(job), as_json)
+
+
+@click.command()
+@click.argument("job")
+@options.server
+@options.as_json
+def watch(job: str, server: str, as_json: bool) -> None:
+    """Follow a job to its end. The exit code is the job's."""
+    from anchorsmith.client import succeeded
+
+    with show_progress() as progress:
+        for snapshot in options.connect(server).watch(job):
+            if snapshot.state == v1.Job.RUNNING:
+                progress(snapshot.progress)
+    if as_json or snapshot.state == v1.Job.SUCCEEDED:
+        _print(snapshot, as_json)
+    succeeded(snapshot)
+
+
+@click.command()
+@click.argument("job")
+@options.server
+@options.as_json
+def cancel(job: str, server: str, as_json: bool) -> None:
+    """Stop a job."""
+    stopped = options.connect(server).cancel(job)
+    click.echo(to_json(stopped) if as_json else f"{stopped.name}: {_state(stopped)}")
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@options.server
+@options.as_json
+def jobs(limit: int, server: str, as_json: bool) -> None:
+    """List jobs, newest first."""
+    found = list(islice(options.connect(server).jobs(), limit))
+    if as_json:
+        click.echo(to_json(v1.ListJobsResponse(jobs=found)))
+        return
+    rows = [
+        [job.name, _state(job), f"{job.create_time.ToDatetime():%F %T}", printable(job.spec.source)]
+        for job in found
+    ]
+    click.echo(render.table([["Job", "State", "Created, UTC", "Source"], *rows], range(4)))
+
+
+def _print(job: v1.Job, as_json: bool) -> None:
+    if as_json:
+        click.echo(to_json(job))
+        return
+    click.echo(f"{job.name}: {_state(job)}")
+    if job.HasField("error"):
+        click.echo(job.error.message)
+    if job.HasField("result"):
+        click.echo(f"\n{render.anchor_set(job.result)}")
+
+
+def _state(job: v1.Job) -> str:
+    if job.state == v1.Job.RUNNING:
+        return describe(job.progress)
+    return v1.Job.State.Name(job.state).lower()

@@ -1,0 +1,67 @@
+"""Options that several commands share. Those of a spec default to None: `spec.py` has defaults."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from anchorsmith import detectors, formats
+from anchorsmith.spec import DEFAULT_SIZE, DEFAULTS
+
+if TYPE_CHECKING:
+    from anchorsmith.client import Client
+
+F = TypeVar("F", bound=Callable[..., Any])
+Decorator = Callable[[F], F]
+
+
+def together(*options: Decorator[Any]) -> Decorator[Any]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def integers(text: str) -> list[int]:
+    return [int(word) for word in text.replace(",", " ").split()]
+
+
+reading = together(
+    click.option("--format", metavar="NAME", help=f"One of {', '.join(formats.NAMES)}."),
+    click.option("--split", metavar="NAME", help="Splits to read, or all. [default: train]"),
+    click.option("--images", metavar="DIR", help="Where the images are, for their sizes."),
+    click.option("--image-sizes", metavar="FILE", help="A CSV table of name, width and height."),
+    click.option("--image-size", metavar="WxH", help="For images whose size is found nowhere."),
+    click.option("--size", metavar="640|WxH", help=f"Input size. [default: {DEFAULT_SIZE.width}]"),
+    click.option("--resize", metavar="letterbox|stretch|none", help="[default: letterbox]"),
+)
+
+fitting = together(
+    click.option("--anchors", type=int, help=f"How many. [default: {DEFAULTS.anchors}]"),
+    click.option("--levels", type=int, help="[default: 3 where that divides the anchors, else 1]"),
+    click.option("--strides", type=integers, metavar="8,16,32", help="One a level, finest first."),
+    click.option("--objective", metavar="iou|ratio", help="Mean IoU or fitness. [default: iou]"),
+    click.option("--anchor-t", type=float, help=f"Match factor. [default: {DEFAULTS.anchor_t:g}]"),
+    click.option("--seed", type=int, help=f"[default: {DEFAULTS.seed}]"),
+    click.option("--restarts", type=int, help=f"[default: {DEFAULTS.restarts}]"),
+    click.option("--for", "detector", metavar="DETECTOR", help=", ".join(detectors.NAMES) + "."),
+)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+on_server = click.option("--server", metavar="HOST:PORT", help="Run on a service, not here.")
+server = click.option(
+    "--server",
+    metavar="HOST:PORT",
+    envvar="ANCHORSMITH_SERVER",
+    show_envvar=True,
+    default="127.0.0.1:50051",
+    show_default=True,
+)
+
+
+def connect(address: str) -> "Client":
+    from anchorsmith.client import Client
+
+    return click.get_current_context().with_resource(Client(address))

@@ -1,0 +1,35 @@
+"""A unit of work: one piece of one stage of one job."""
+
+from dataclasses import dataclass
+
+from anchorsmith import v1
+
+
+@dataclass(frozen=True)
+class Unit:
+    job: str
+    stage: int
+    index: int
+
+    @classmethod
+    def parse(cls, key: bytes) -> "Unit":
+        job, stage, index = key.decode().split()
+        return cls(job, int(stage), int(index))
+
+    def __str__(self) -> str:
+        """Its key in Redis, and the id of its Celery task."""
+        return f"{self.job} {self.stage} {self.index}"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The right to work on a unit. Once a later attempt starts, this one can change nothing."""
+
+    unit: Unit
+    number: int
+    job: v1.Job
+    """As it was created."""
+
+
+def task_name(stage: int) -> str:
+    return f"anchorsmith.{v1.Progress.Stage.Name(stage).lower()}"

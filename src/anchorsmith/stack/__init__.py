@@ -1,0 +1,1 @@
+"""`anchorsmith up`: Redis, workers and the front as child processes. Linux and macOS only."""

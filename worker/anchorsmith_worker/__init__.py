@@ -1,0 +1,1 @@
+"""The Celery worker: thin wrappers around the stages of the pipeline."""

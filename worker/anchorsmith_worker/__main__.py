@@ -1,0 +1,49 @@
+"""Runs a worker, configured by ANCHORSMITH_* environment variables."""
+
+import gc
+import os
+import warnings
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from anchorsmith import logs, pipeline
+from anchorsmith.errors import invalid, run_program
+from anchorsmith.settings import Limits, Settings, load
+from anchorsmith_worker.tasks import worker_app
+
+
+def main() -> None:
+    logs.configure("worker")
+    run_program(_work)
+
+
+def _work() -> None:
+    settings = load(Settings)
+    load(Limits)
+    if not settings.root_list:
+        raise invalid("set ANCHORSMITH_ROOTS to the places that this worker may read")
+    app = worker_app(settings)
+    # The children are forked from here, so each starts with the kernels loaded.
+    pipeline.warm_up()
+    gc.freeze()
+    signals.setup_logging.connect(_keep_our_logging)
+    warnings.simplefilter("ignore", SecurityWarning)
+    worker = app.Worker(
+        hostname=f"worker-{os.getpid()}@%h",
+        concurrency=settings.concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    worker.start()
+    raise SystemExit(worker.exitcode)
+
+
+def _keep_our_logging(**_: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Turns what units hand to each other into bytes and back. Nothing here can run code."""
+
+import json
+import zlib
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from anchorsmith.dataset.plan import Shard
+
+T = TypeVar("T")
+
+
+def encode(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_from_array)
+
+
+def decode(data: bytes, shape: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=shape, dec_hook=_to_array)
+
+
+def encode_shard(shard: Shard) -> bytes:
+    """Paths compress well, and only the standard JSON keeps those that are not valid UTF-8."""
+    return zlib.compress(json.dumps(msgspec.to_builtins(shard)).encode(), 1)
+
+
+def decode_shard(data: bytes) -> Shard:
+    return msgspec.convert(json.loads(zlib.decompress(data)), Shard, str_keys=True)
+
+
+def _from_array(array: Any) -> object:
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def _to_array(_: type, encoded: Any) -> Any:
+    dtype, shape, data = encoded
+    # A copy is writable and aligned, which the compiled kernels expect.
+    return np.frombuffer(data, dtype).reshape(shape).copy()

@@ -1,0 +1,45 @@
+"""Keeps an attempt's lease while it works, and ends work that nobody wants any more."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from redis import RedisError
+
+from anchorsmith.errors import Reason, ServiceError
+from anchorsmith.jobs.store import JobStore
+from anchorsmith.jobs.unit import Attempt
+from anchorsmith.settings import Settings
+
+LONGEST_PAUSE_SECONDS = 0.75
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def holding(attempt: Attempt, store: JobStore, settings: Settings) -> Iterator[None]:
+    done = threading.Event()
+    threading.Thread(target=_keep, args=(attempt, store, settings, done), daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _keep(attempt: Attempt, store: JobStore, settings: Settings, done: threading.Event) -> None:
+    deadline = time.monotonic() + settings.unit_seconds
+    pause = min(settings.lease_seconds / 4, LONGEST_PAUSE_SECONDS)
+    held = True
+    while held and not done.wait(pause):
+        with suppress(RedisError):
+            if time.monotonic() > deadline:
+                cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
+                store.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
+            held = store.renew(attempt, settings.lease_seconds)
+    if not done.wait(pause):
+        # Nothing gentler stops a parser or a kernel. Celery forks a warm replacement.
+        log.warning("abandoning %s: it was cancelled, timed out or taken over", attempt.unit)
+        os._exit(1)
