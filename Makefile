@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
+PEERS ?= .venv-peers
 READY := .venv/installed
 # Stubs from this generator load on protobuf 5, 6 and 7. Newer ones would force 7 on every client.
 PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.68.1 --with setuptools --python $(BIN)/python \
 	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
 stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 
-.PHONY: install demo test lint stubs lock
+.PHONY: install demo test lint stubs lock benchmark
 
 install: $(READY)
 
@@ -26,6 +27,9 @@ lint: $(READY)
 	rm -rf build/stubs && mkdir -p build/stubs && $(call stubs_into,build/stubs)
 	diff -r -x __init__.py -x __pycache__ build/stubs/anchorsmith/v1 src/anchorsmith/v1
 
+benchmark: $(PEERS)/installed
+	$(PEERS)/bin/python -m benchmarks $(ARGS)
+
 stubs: $(READY)
 	$(call stubs_into,src)
 
@@ -39,4 +43,10 @@ $(UV):
 
 $(READY): pyproject.toml requirements.lock | $(UV)
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	touch $@
+
+# Peers and trainers take several GB, and some are GPL, so they get an environment of their own.
+$(PEERS)/installed: pyproject.toml benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet -r benchmarks/peers.txt -e .
 	touch $@

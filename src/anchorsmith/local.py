@@ -32,14 +32,14 @@ def fit(
     report = progress or (lambda _: None)
     if isinstance(source, str | os.PathLike):
         spec = resolve(to_spec(source, options))
-        sample = _read(spec, report)
+        sample = read_sample(spec, report)
     else:
         spec = resolve(to_spec("", options))
         sample = from_array(source)
     return Result(_fit(sample, spec, report))
 
 
-def _read(spec: v1.Spec, report: OnProgress) -> Sample:
+def read_sample(spec: v1.Spec, report: OnProgress) -> Sample:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
     locator = Locator(roots=None)
     overview, shards = plan(spec, locator)

@@ -88,7 +88,7 @@ def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
                 f"{paths.name(descriptor.path)} gives {entry} for the {split} split, "
                 "and no YOLO label files were found for that",
             )
-        if split not in layout.missing:
+        if labels:
             layout.splits[split] = sorted(labels)
     return layout
 

@@ -18,6 +18,6 @@ class Layout:
     splits: dict[str, list[str]]
     """Each split's annotation files. A file may be in several."""
     missing: dict[str, AnchorsmithError] = field(default_factory=dict)
-    """Splits that are declared and cannot be found. That matters only if one is asked for."""
+    """Splits of which some part cannot be found. That matters only if one is asked for."""
     hints: Hints = field(default_factory=Hints)
     notes: list[str] = field(default_factory=list)

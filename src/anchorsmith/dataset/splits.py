@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 from anchorsmith import paths
@@ -71,12 +72,12 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
 
 def choose(layout: Layout, asked: str) -> list[str]:
     """The splits to read, with a note in the layout when others are left out."""
-    declared = in_order([*layout.splits, *layout.missing])
+    declared = in_order({*layout.splits, *layout.missing})
     if asked == "all":
         chosen = declared
     elif asked:
         wanted = [name.strip().lower() for name in asked.split(",")]
-        chosen = in_order(list({SPELLINGS.get(name, name) for name in wanted}))
+        chosen = in_order({SPELLINGS.get(name, name) for name in wanted})
     else:
         chosen = declared[:1] if declared[0] in ("train", "trainval") else declared
     for name in chosen:
@@ -84,7 +85,7 @@ def choose(layout: Layout, asked: str) -> list[str]:
             has = "no splits" if declared == [UNSPLIT] else f"the splits {', '.join(declared)}"
             raise invalid(f"there is no split {name!r}: the dataset declares {has}")
     if absent := [name for name in chosen if name in layout.missing]:
-        if absent == chosen or asked != "all":
+        if absent == chosen or asked != "all" or layout.splits.keys() & absent:
             raise layout.missing[absent[0]]
         layout.notes += [str(layout.missing[name]) for name in absent]
         chosen = [name for name in chosen if name not in absent]
@@ -95,5 +96,5 @@ def choose(layout: Layout, asked: str) -> list[str]:
     return chosen
 
 
-def in_order(names: list[str]) -> list[str]:
+def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (ORDER.index(name) if name in ORDER else 9, name))

@@ -37,10 +37,14 @@ def up(
     with ExitStack() as stack:
         children: list[Child] = []
         data_dir = _claim(stack, data_dir)
+        # For the socket, whose path must be short, and for whatever a killed child leaves.
+        private = stack.enter_context(tempfile.TemporaryDirectory(prefix="anchorsmith-"))
 
         def start(name: str, command: list[str], **settings: object) -> Child:
             ours = {PREFIX + key.upper(): str(value) for key, value in settings.items()}
-            children.append(Child(name, command, data_dir, {**os.environ, **ours}))
+            children.append(
+                Child(name, command, data_dir, {**os.environ, **ours, "TMPDIR": private})
+            )
             stack.callback(children[-1].stop)
             return children[-1]
 
@@ -48,8 +52,6 @@ def up(
         if url and not _answers(url):
             raise ServiceError(Reason.UNAVAILABLE, f"no Redis answers at {PREFIX}REDIS_URL")
         if not url:
-            # A private folder, and not the data folder, as a socket's path must be short.
-            private = stack.enter_context(tempfile.TemporaryDirectory(prefix="anchorsmith-"))
             url = f"unix://{private}/redis.sock"
             start("Redis server", server.command(data_dir, Path(private, "redis.sock")))
             _wait(lambda: _answers(url), children, f"see {data_dir / 'redis.log'}")

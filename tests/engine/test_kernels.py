@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+from anchorsmith.engine import climb, compress
+from anchorsmith.engine.score import best_scores, score
+from support import plain
+
+both_objectives = pytest.mark.parametrize("match", [0.0, 0.25], ids=["iou", "ratio"])
+
+
+def table_of(sizes, shares=None):
+    shares = np.full(len(sizes), 1 / len(sizes)) if shares is None else shares
+    return np.vstack((np.transpose(sizes), shares)).astype(np.float32, order="C")
+
+
+def points_of(sizes, weights):
+    return np.column_stack((sizes.view(np.int32), weights)).astype(np.int32)
+
+
+@both_objectives
+def test_assign(match):
+    sizes, anchors = plain.random_sizes(1001), plain.random_sizes(7, seed=1)
+    best, owner = best_scores(sizes.T.copy(), anchors, match)
+    expected = plain.scores(sizes, anchors, match)
+    np.testing.assert_allclose(best, expected.max(axis=1), atol=1e-6)
+    assert (owner == expected.argmax(axis=1))[best > 0].all()
+
+
+def test_metrics_worked_by_hand():
+    # Against 10 x 10, the IoUs are 1, 1/2 and 1/4. A ratio of exactly 4 is not a match.
+    sizes = np.array([[10, 20, 40], [10, 10, 10]], np.float32)
+    metrics, shares = score(sizes, np.array([[10.0, 10.0]]), 4.0)
+    assert (metrics.mean_iou, metrics.fitness) == pytest.approx((1.75 / 3, 0.5))
+    assert metrics.bpr == pytest.approx(2 / 3)
+    assert shares.tolist() == [1]
+
+
+@both_objectives
+def test_slopes_are_the_derivatives_of_the_objective(match):
+    sizes, anchors = plain.random_sizes(300), plain.random_sizes(4, seed=1)
+    shares = np.random.default_rng(0).dirichlet(np.ones(300))
+    table, slopes = table_of(sizes, shares), np.empty((4, 2), np.int64)
+    total = climb.slopes(table, anchors, match, *best_scores(table, anchors, match), slopes)
+    here = plain.objective(sizes, anchors, match, shares)
+    assert total / climb.UNIT == pytest.approx(here, abs=1e-5)
+    for j, axis in np.ndindex(4, 2):
+        moved = anchors.astype(float)
+        moved[j] *= np.exp(1e-8 * np.array([[1, 1], [1, -1]] if match else np.eye(2))[axis])
+        derivative = (plain.objective(sizes, moved, match, shares) - here) / 1e-8
+        assert slopes[j, axis] / climb.UNIT == pytest.approx(derivative, abs=1e-4)
+
+
+@both_objectives
+def test_one_anchor_climbs_as_high_as_a_grid_search(match):
+    sizes = plain.random_sizes(200)
+    sides = np.geomspace(20, 150, 120)
+    grid = np.stack(np.meshgrid(sides, sides), axis=-1).reshape(-1, 2)
+    highest = plain.scores(sizes, grid, match).mean(axis=0).max()
+    anchor = np.array([[25, 120]], np.float32)
+    reached = climb.climb(table_of(sizes), anchor, match, 0.08, 80) / climb.UNIT
+    assert reached == pytest.approx(plain.objective(sizes, anchor, match), abs=1e-5)
+    assert reached > highest - 0.003
+
+
+@both_objectives
+def test_seeding_is_k_means_plus_plus(match):
+    sizes, draws = plain.random_sizes(200), np.random.default_rng(0).random(6)
+    chosen, distance = [], np.ones(200)
+    for draw in draws:
+        odds = np.cumsum(distance**2)
+        chosen.append(sizes[np.searchsorted(odds, draw * odds[-1])])
+        distance = 1 - plain.scores(sizes, chosen, match).max(axis=1)
+    assert np.array_equal(climb.seed(table_of(sizes), match, draws), chosen)
+
+
+@both_objectives
+def test_swaps_only_help(match):
+    sizes, random = plain.random_sizes(400), np.random.default_rng(0)
+    seeds, swaps = random.random(9), random.random((30, 2))
+    runs = [climb.restart(table_of(sizes), match, seeds, swaps[:n]) for n in (0, 10, 30)]
+    assert runs[0][1] <= runs[1][1] <= runs[2][1] > runs[0][1]
+    for anchors, objective in runs:
+        expected = plain.objective(sizes, anchors, match)
+        assert objective / climb.UNIT == pytest.approx(expected, abs=1e-5)
+
+
+def test_to_hundredths():
+    sizes = np.append(plain.random_sizes(100), [[1e-6, 0.016]], axis=0).astype(np.float32).T.copy()
+    expected = np.maximum(sizes.astype(float).round(2), 0.01).astype(np.float32)
+    assert np.array_equal(compress.to_hundredths(sizes), expected)
+
+
+def test_merge_on_grid():
+    points = points_of(plain.random_sizes(20_000), np.arange(20_000) % 5 + 1)
+    bits, weights = points[:, :2].astype(np.int64), points[:, 2]
+    low, span = bits.min(axis=0), np.ptp(bits, axis=0) + 1
+    cells = (bits - low) * ((compress.GRID_SIDE << 32) // span) >> 32
+    _, cell = np.unique(cells, axis=0, return_inverse=True)
+    total = np.bincount(cell, weights)
+    means = [np.bincount(cell, bits[:, side] * weights) // total for side in range(2)]
+    merged = compress.merge_on_grid(points[:, :2].T.copy(), weights.copy())
+    assert np.array_equal(merged, np.column_stack((*means, total)))
+
+
+def test_split():
+    points = points_of(plain.random_sizes(500), np.arange(500) % 5 + 1)
+
+    def mean(group):
+        return [*(group[:, :2].T @ group[:, 2] // group[:, 2].sum()), group[:, 2].sum()]
+
+    groups = [points.astype(np.int64)]
+    while len(groups) < 40:
+        groups.sort(key=lambda g: g[:, 2].sum() * np.ptp(g[:, :2], axis=0).sum())
+        group = groups.pop()
+        side = np.ptp(group[:, :2], axis=0).argmax()
+        under = group[:, side] <= mean(group)[side]
+        groups += [group[under], group[~under]]
+    assert sorted(compress.split(points, 40).tolist()) == sorted(map(mean, groups))

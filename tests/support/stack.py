@@ -1,0 +1,111 @@
+"""A real Redis-compatible server, real workers and real fronts, as separate processes."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import grpc
+import redis
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from anchorsmith import Client
+from anchorsmith.stack import server
+
+
+def until(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def health(address):
+    with grpc.insecure_channel(address) as channel, suppress(grpc.RpcError):
+        reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), 2)
+        return health_pb2.HealthCheckResponse.ServingStatus.Name(reply.status)
+
+
+def cli(*arguments, **options):
+    command = [sys.executable, "-m", "anchorsmith", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+class Stack:
+    def __init__(self, root, **settings):
+        self.root = root
+        self.folder = Path(tempfile.mkdtemp(prefix="stack-"))
+        self.url = f"unix://{self.folder}/redis.sock"
+        self.redis = redis.Redis.from_url(self.url)
+        self.settings = {"redis_url": self.url, "roots": root, "concurrency": 1, **settings}
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.client = Client(self.address)
+        self.processes = []
+
+    def start_redis(self, *options):
+        process = self.spawn([*server.command(self.folder, self.folder / "redis.sock"), *options])
+
+        def answers():
+            with suppress(redis.RedisError):
+                return self.redis.ping()
+
+        until(answers)
+        return process
+
+    def start_front(self, port=None, **settings):
+        port = port or self.port
+        process = self.spawn([sys.executable, "-m", "anchorsmith_service"], port=port, **settings)
+        until(lambda: health(f"127.0.0.1:{port}") == "SERVING")
+        return process
+
+    def start_worker(self, **settings):
+        return self.spawn([sys.executable, "-m", "anchorsmith_worker"], **settings)
+
+    def wait_for_idle_workers(self, count):
+        until(lambda: sum(c["cmd"] == "brpop" for c in self.redis.client_list()) >= count)
+
+    def spawn(self, command, **settings):
+        ours = {f"ANCHORSMITH_{k.upper()}": str(v) for k, v in (self.settings | settings).items()}
+        with open(self.folder / "log", "ab") as log:
+            process = subprocess.Popen(
+                command, env=os.environ | ours, stdout=log, stderr=log, start_new_session=True
+            )
+        self.processes.append(process)
+        return process
+
+    def send(self, process, number=signal.SIGKILL):
+        """To the process and its children."""
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, number)
+        if number == signal.SIGKILL:
+            process.wait()
+            self.processes.remove(process)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.close()
+        for process in self.processes[::-1]:
+            self.send(process)
+        print(self.log[-5000:])
+        shutil.rmtree(self.folder)
