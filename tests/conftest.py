@@ -53,3 +53,14 @@ def stack(tmp_path_factory):
     """A stack of the test's own, with nothing started."""
     with Stack(tmp_path_factory.getbasetemp(), lease_seconds=1) as stack:
         yield stack
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """An S3 server on loopback, which this process and any that it starts are pointed at."""
+    from support.s3 import serving
+
+    with serving() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server

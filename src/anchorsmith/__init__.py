@@ -11,12 +11,21 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 
 if TYPE_CHECKING:
     from anchorsmith.client import Client
-    from anchorsmith.local import fit
+    from anchorsmith.local import fit, inspect
     from anchorsmith.result import Result
 
-__all__ = ["AnchorsmithError", "Client", "InputError", "Reason", "Result", "ServiceError", "fit"]
+__all__ = [
+    "AnchorsmithError",
+    "Client",
+    "InputError",
+    "Reason",
+    "Result",
+    "ServiceError",
+    "fit",
+    "inspect",
+]
 
-_HOMES = {"Client": "client", "Result": "result", "fit": "local"}
+_HOMES = {"Client": "client", "Result": "result", "fit": "local", "inspect": "local"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,14 +1,14 @@
 """A typed client of the service."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self, Unpack
 
 import grpc
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError, Reason, ServiceError, error_for
-from anchorsmith.options import Location, Options, to_spec
+from anchorsmith.options import Location, OnProgress, Options, to_spec
 from anchorsmith.result import FINISHED, Result
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 
@@ -45,16 +45,34 @@ class Client:
         self,
         source: Location,
         *,
-        progress: Callable[[v1.Progress], None] | None = None,
+        progress: OnProgress | None = None,
         **options: Unpack[Options],
     ) -> Result:
         """Like `anchorsmith.fit`, on the service."""
-        return Result(self.wait(self.submit(source, **options).name, progress).result)
+        return Result(self.run(to_spec(source, options), progress).result)
+
+    def inspect(
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+    ) -> v1.Inspection:
+        return self.run(to_spec(source, options, v1.Spec.INSPECT), progress).inspection
 
     def submit(self, source: Location, **options: Unpack[Options]) -> v1.Job:
-        request = v1.CreateJobRequest(parent=self._parent, spec=to_spec(source, options))
+        """Queue a fit and return at once."""
+        return self.create(to_spec(source, options))
+
+    def create(self, spec: v1.Spec) -> v1.Job:
+        request = v1.CreateJobRequest(parent=self._parent, spec=spec)
         job: v1.Job = self._call(self._stub.CreateJob, request)
         return job
+
+    def run(self, spec: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
+        """Do any task and wait for it. Interrupting the wait cancels the job."""
+        job = self.create(spec)
+        try:
+            return self.wait(job.name, progress)
+        except KeyboardInterrupt:
+            self.cancel(job.name)
+            raise
 
     def get(self, job: str) -> v1.Job:
         found: v1.Job = self._call(self._stub.GetJob, v1.GetJobRequest(name=self._job(job)))
@@ -97,7 +115,7 @@ class Client:
                     raise self._error(failure) from None
                 time.sleep(0.25)
 
-    def wait(self, job: str, progress: Callable[[v1.Progress], None] | None = None) -> v1.Job:
+    def wait(self, job: str, progress: OnProgress | None = None) -> v1.Job:
         """The job once it has succeeded. Raises its error if it fails or is cancelled."""
         for snapshot in self.watch(job):
             if progress and snapshot.state == v1.Job.RUNNING:

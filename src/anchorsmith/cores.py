@@ -19,13 +19,11 @@ _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
 
 
 @contextmanager
-def spread(
-    function: Callable[[T], R], items: Sequence[T], *, holds_gil: bool
-) -> Iterator[Iterator[R]]:
+def spread(function: Callable[[T], R], items: Sequence[T], *, fork: bool) -> Iterator[Iterator[R]]:
     """The results in order. Work starts at once, so the caller can do something else meanwhile.
 
-    Work that holds the GIL goes to forked processes where forking is safe. Spawned ones would take
-    longer to start than most datasets take to read, and would run the caller's script again.
+    With `fork`, for work that holds the GIL, processes are used where forking is safe. Spawned ones
+    would take longer to start than most datasets take to read, and would rerun the user's script.
     """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, len(items), MOST_WORKERS)
@@ -33,7 +31,7 @@ def spread(
         yield map(function, items)
         return
     pool: Executor
-    if holds_gil and _can_fork():
+    if fork and _can_fork():
         context = multiprocessing.get_context("fork")
         pool = ProcessPoolExecutor(workers, context, _inherit, (function, items))
         results = pool.map(_run_inherited, range(len(items)))

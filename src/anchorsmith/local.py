@@ -1,7 +1,6 @@
 """A fit in this process: the stages that the workers run, without a queue."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Unpack
@@ -10,16 +9,15 @@ from numpy.typing import ArrayLike
 
 from anchorsmith import v1
 from anchorsmith.cores import spread
-from anchorsmith.dataset.part import Part
+from anchorsmith.dataset.inspection import describe
+from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.dataset.plan import plan
-from anchorsmith.dataset.sample import Sample, from_array, from_parts
+from anchorsmith.dataset.sample import Sample, from_array, usable_sample
 from anchorsmith.dataset.shard import read_shard
-from anchorsmith.options import Location, Options, to_spec
+from anchorsmith.options import Location, OnProgress, Options, to_spec
 from anchorsmith.result import Result
 from anchorsmith.spec import resolve
 from anchorsmith.storage.locate import Locator
-
-OnProgress = Callable[[v1.Progress], None]
 
 
 def fit(
@@ -29,29 +27,47 @@ def fit(
 
     Raises `InputError` for bad options or data, and `ServiceError` when storage fails.
     """
-    report = progress or (lambda _: None)
     if isinstance(source, str | os.PathLike):
-        spec = resolve(to_spec(source, options))
-        sample = read_sample(spec, report)
-    else:
-        spec = resolve(to_spec("", options))
-        sample = from_array(source)
-    return Result(_fit(sample, spec, report))
+        return Result(run(to_spec(source, options), progress).result)
+    spec = resolve(to_spec("", options))
+    return Result(_fit(from_array(source, spec), spec, progress or _ignore))
 
 
-def read_sample(spec: v1.Spec, report: OnProgress) -> Sample:
+def inspect(
+    source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+) -> v1.Inspection:
+    """Describe a dataset: its splits, classes, sizes and problems."""
+    return run(to_spec(source, options, v1.Spec.INSPECT), progress).inspection
+
+
+def run(sent: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
+    """Do any task. The job that is returned holds nothing but the outcome."""
+    spec, report = resolve(sent), progress or _ignore
+    reading = read(spec, report)
+    if spec.task == v1.Spec.INSPECT:
+        return v1.Job(inspection=describe(reading, spec))
+    return v1.Job(result=_fit(usable_sample(reading, spec), spec, report))
+
+
+def read(spec: v1.Spec, report: OnProgress) -> Reading:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
     locator = Locator(roots=None)
     overview, shards = plan(spec, locator)
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
-    with spread(partial(read_shard, spec=spec, locator=locator), shards, holds_gil=True) as results:
-        # Importing numba takes as long as reading thousands of files, so the two overlap.
-        import_module("anchorsmith.pipeline")
-        for done, read in enumerate(results, 1):
-            parts += read
+    fork = all(locator.locate(at)[0].survives_fork for at in (spec.source, spec.images) if at)
+    with spread(partial(read_shard, spec=spec, locator=locator), shards, fork=fork) as results:
+        if spec.task != v1.Spec.INSPECT:
+            # Importing numba takes as long as reading thousands of files, so the two overlap.
+            import_module("anchorsmith.pipeline")
+        for done, some in enumerate(results, 1):
+            parts += some
             report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
-    return from_parts(overview, parts, spec)
+    return Reading(overview, parts)
+
+
+def _ignore(_: v1.Progress) -> None:
+    pass
 
 
 def _fit(sample: Sample, spec: v1.Spec, report: OnProgress) -> v1.AnchorSet:
@@ -63,7 +79,7 @@ def _fit(sample: Sample, spec: v1.Spec, report: OnProgress) -> v1.AnchorSet:
     ranges = pipeline.restart_ranges(spec)
     candidates: list[Candidate] = []
     best = 0.0
-    with spread(partial(run_restarts, search), ranges, holds_gil=False) as results:
+    with spread(partial(run_restarts, search), ranges, fork=False) as results:
         for done, found in enumerate(results, 1):
             candidates += found
             best = max(best, estimate(search, found[0]))

@@ -1,7 +1,7 @@
 """Keyword options, as Python callers and the CLI give them, turned into a `Spec`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from anchorsmith import v1
@@ -10,6 +10,7 @@ from anchorsmith.errors import invalid
 Location = str | os.PathLike[str]
 SizeLike = int | tuple[int, int] | str
 """640, (640, 384) or "640x384": width first."""
+OnProgress = Callable[[v1.Progress], None]
 
 LOCATIONS = ("source", "images", "image_sizes")
 
@@ -23,6 +24,15 @@ class Options(TypedDict, total=False):
     images: Location
     image_sizes: Location
     problems: int
+    columns: Mapping[str, str]
+    box_layout: Literal["xyxy", "xywh", "cxcywh"]
+    classes: Sequence[str]
+    exclude_classes: Sequence[str]
+    min_size: float
+    max_size: float
+    trim: float
+    skip_difficult: bool
+    weight: Literal["class", "scale"]
     size: SizeLike
     resize: Literal["letterbox", "stretch", "none"]
     anchors: int
@@ -35,9 +45,9 @@ class Options(TypedDict, total=False):
     detector: str
 
 
-def to_spec(source: Location, options: Options) -> v1.Spec:
+def to_spec(source: Location, options: Options, task: v1.Spec.Task = v1.Spec.FIT) -> v1.Spec:
     """Convert types only: `spec.resolve` judges the values. An option of None is left unset."""
-    spec = v1.Spec()
+    spec = v1.Spec(task=task)
     for name, value in {"source": source, **options}.items():
         field = spec.DESCRIPTOR.fields_by_name.get(name)
         if field is None:
@@ -55,6 +65,8 @@ def _convert(field: Any, value: Any) -> Any:
     if field.name in LOCATIONS:
         # A path that exists here means that place, whatever folder the service runs in.
         return os.path.abspath(value) if os.path.lexists(value) else os.fspath(value)
+    if field.name.endswith("classes"):
+        return [value] if isinstance(value, str) else list(map(str, value))
     if field.enum_type:
         return str(value).upper().replace("-", "_")
     if field.message_type is v1.Size.DESCRIPTOR:

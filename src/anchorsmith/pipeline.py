@@ -7,6 +7,7 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
+from anchorsmith.dataset import choice
 from anchorsmith.dataset.sample import Sample, from_array
 from anchorsmith.detectors.yolov5 import STOCK
 from anchorsmith.engine.compress import GRID_FROM_BOXES
@@ -27,7 +28,7 @@ FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 4, 40
 
 def compress(sample: Sample, spec: v1.Spec) -> Search:
     match = 1 / spec.anchor_t if spec.objective == v1.Spec.RATIO else 0.0
-    weights = np.ones(sample.sizes.shape[1], np.int32)
+    weights = choice.weights(sample.sizes, sample.classes, spec.weight)
     return prepare(sample.sizes, weights, spec.anchors, match, spec.seed)
 
 
@@ -69,7 +70,7 @@ def finish(
 def warm_up() -> None:
     """Load every kernel, compiling those that are not cached yet."""
     spec = resolve(v1.Spec())
-    sample = from_array(np.random.default_rng(0).uniform(1, 640, (GRID_FROM_BOXES + 1, 2)))
+    sample = from_array(np.random.default_rng(0).uniform(1, 640, (GRID_FROM_BOXES + 1, 2)), spec)
     search = compress(sample, spec)
     finish(sample, search, run_restarts(search, range(1)), spec)
 

@@ -24,6 +24,13 @@ class Limits(FromEnvironment, frozen=True):
     max_depth: Count = 64
     max_file_bytes: Count = 8 << 30
     max_boxes: Count = 100_000_000
+    max_expansion: Count = 200
+
+    def check_expansion(self, expanded_bytes: int, stored_bytes: int, what: str) -> None:
+        """Small files may expand as much as they like."""
+        if expanded_bytes > 128 << 20:
+            times = expanded_bytes // max(stored_bytes, 1)
+            self.check("max_expansion", times, f"the expansion of {what}, {times:,} times,")
 
     def check(self, limit: str, amount: int, what: str) -> None:
         """Refuse an `amount` above the limit of that name."""

@@ -17,6 +17,15 @@ class Skip(IntEnum):
     NO_IMAGE_SIZE = 8
     DUPLICATE = 9
     CROWD = 10
+    IGNORED = 11
+    """What the format itself says is no object: DontCare, a track out of view, a prediction."""
+    NOT_A_BOX = 12
+    """A point, a line or another shape without area."""
+    OTHER_CLASS = 13
+    DIFFICULT = 14
+    TOO_SMALL = 15
+    TOO_LARGE = 16
+    OUTLIER = 17
 
     @property
     def reason(self) -> str:

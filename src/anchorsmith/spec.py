@@ -1,17 +1,21 @@
 """The defaults and the valid values of a `Spec`, for the library, the CLI and the service alike."""
 
+import re
 from collections.abc import Collection
 
-from anchorsmith import detectors, formats, v1
+from anchorsmith import detectors, formats, paths, v1
 from anchorsmith.errors import invalid
+from anchorsmith.options import LOCATIONS
 
 MAX_ANCHORS = 256
 MAX_LEVELS = 8
 MAX_RESTARTS = 10_000
 MAX_SIDE_PX = 1_000_000
 MAX_PROBLEMS = 1_000_000
+URL = re.compile(r"\w{2,}://")
 
 DEFAULTS = v1.Spec(
+    task=v1.Spec.FIT,
     problems=3,
     resize=v1.Spec.LETTERBOX,
     anchors=9,
@@ -36,6 +40,11 @@ def resolve(sent: v1.Spec) -> v1.Spec:
     _within("restarts", spec.restarts, 1, MAX_RESTARTS)
     _within("problems", spec.problems, 0, MAX_PROBLEMS)
     _within("anchor_t", spec.anchor_t, 1.01, 100)
+    _within("min_size", spec.min_size, 0, spec.max_size or MAX_SIDE_PX)
+    _within("max_size", spec.max_size, 0, MAX_SIDE_PX)
+    _within("trim", spec.trim, 0, 20)
+    for role in spec.columns:
+        _one_of("the role of a column", role or " ", formats.COLUMN_ROLES)
     _one_of("format", spec.format, formats.NAMES)
     _one_of("detector", spec.detector, detectors.NAMES)
     _resolve_levels(spec)
@@ -50,6 +59,12 @@ def _check_fields(spec: v1.Spec) -> None:
             raise invalid(f"{field.name} has the unknown value {value}")
         if isinstance(value, str) and ("\0" in value or len(value) > 4096):
             raise invalid(f"{field.name} must be at most 4,096 characters, none of them NUL")
+        # Not echoed: what was put in a URL may be a secret.
+        if field.name in LOCATIONS and URL.match(value) and not paths.bucket(value):
+            raise invalid(
+                f"{field.name} must be a path, or s3://, gs:// or az:// and a bucket's name; "
+                "endpoints and credentials come from the environment"
+            )
         if isinstance(value, v1.Size):
             _within(f"the width of {field.name}", value.width, 1, MAX_SIDE_PX)
             _within(f"the height of {field.name}", value.height, 1, MAX_SIDE_PX)

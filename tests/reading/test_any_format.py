@@ -10,7 +10,7 @@ from support.datasets import Picture, read, refusal, voc_text, write, write_voc
 
 GOOD = [("cat", 10, 10, 30, 40), ("dog", 50, 20, 100, 80), ("cat", 0, 0, 8, 6)]
 GOOD_SIZES = [[8, 6], [20, 30], [50, 60]]
-WRITERS = [write_voc, datasets.write_yolo, datasets.write_coco]
+WRITERS = [write_voc, datasets.write_yolo, datasets.write_coco, datasets.write_csv]
 each_format = pytest.mark.parametrize("write_format", WRITERS, ids=lambda f: f.__name__[6:])
 
 
@@ -158,7 +158,7 @@ def test_the_same_boxes_in_two_formats_are_read_once(tmp_path):
         write_format(tmp_path, made)
     sizes, dataset = read(tmp_path)
     assert (sizes, dataset.format) == (datasets.sizes_of(made), "voc")
-    assert "not the coco, yolo ones" in dataset.notes[0]
+    assert "not the coco, yolo, csv ones" in dataset.notes[0]
     assert read(tmp_path, format="yolo")[1].format == "yolo"
 
 

@@ -36,6 +36,17 @@ def test_images_of_the_same_name_stay_with_their_own_folder(tmp_path):
     assert read(tmp_path)[0] == [[100, 25], [200, 25]]
 
 
+def test_a_table_gives_sizes_that_no_header_does(tmp_path):
+    for name in "abc":
+        write(tmp_path / f"set/{name}.txt", ROW)
+    image(tmp_path / "set/a.jpg", 200, 100)
+    table = write(tmp_path / "table.csv", "Height;Name;Width\n8;a.jpg;8\n400;x/b.jpg;40\n")
+    expected = [[5, 5], [20, 100], [100, 25]]
+    assert read(tmp_path / "set", image_sizes=table, image_size="10x20")[0] == expected
+    table.rename(tmp_path / "set/sizes.csv")
+    assert read(tmp_path / "set", image_size="10x20")[0] == expected
+
+
 def test_images_may_be_elsewhere(tmp_path):
     write(tmp_path / "notes/a.txt", ROW)
     image(tmp_path / "photos/2020/a.jpg")

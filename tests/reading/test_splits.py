@@ -65,6 +65,13 @@ def test_data_yaml_may_stand_apart_from_its_dataset(tmp_path):
     assert read(yaml)[0] == sizes_of(TRAIN)
 
 
+def test_a_path_that_stands_in_for_another_is_said(tmp_path):
+    write(write_yolo(tmp_path, TRAIN, "a") / "data.yaml", "train: /gone/images/a")
+    assert read(tmp_path)[1].notes == [
+        "/gone/images/a cannot be reached; labels/a stands in for it"
+    ]
+
+
 def test_a_missing_part_of_the_training_split_is_an_error(tmp_path):
     write(write_yolo(tmp_path, TRAIN, "a") / "data.yaml", "train: [images/a, images/gone]")
     assert "images/gone" in str(refusal(tmp_path))

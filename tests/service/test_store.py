@@ -42,7 +42,7 @@ def test_an_attempt_that_lost_its_lease_is_fenced_off(store, unit):
     new, _ = store.start(unit, 60)
     assert (store.renew(old, 60), store.renew(new, 60)) == (False, True)
     assert store.finish(old, {}, 1, None) == []
-    store.succeed(old, v1.AnchorSet())
+    store.succeed(old, v1.Job())
     assert store.get(JOB).state == v1.Job.RUNNING
     assert len(store.finish(new, {}, 1, None)) == 1
 

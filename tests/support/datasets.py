@@ -8,6 +8,10 @@ import numpy as np
 from PIL import Image
 
 import anchorsmith
+from anchorsmith import local
+from anchorsmith.dataset.sample import usable_sample
+from anchorsmith.options import to_spec
+from anchorsmith.spec import resolve
 
 
 @dataclass
@@ -114,6 +118,16 @@ def write_coco(folder, made, name="instances.json"):
     return folder
 
 
+def write_csv(folder, made, name="labels.csv"):
+    rows = [(p.name + ".png", p.width, p.height, *box) for p in made for box in p.boxes]
+    lines = [
+        "filename,width,height,class,xmin,ymin,xmax,ymax",
+        *(",".join(map(str, r)) for r in rows),
+    ]
+    write(folder / name, "\n".join(lines) + "\n")
+    return folder
+
+
 def sizes_of(made):
     """Sorted widths and heights in image pixels."""
     return sorted([x1 - x0, y1 - y0] for p in made for _, x0, y0, x1, y1 in p.boxes)
@@ -121,11 +135,8 @@ def sizes_of(made):
 
 def read(source, **options):
     """The sorted sizes that a fit would see, in image pixels by default, and its account."""
-    from anchorsmith.local import read_sample
-    from anchorsmith.options import to_spec
-    from anchorsmith.spec import resolve
-
-    sample = read_sample(resolve(to_spec(source, {"resize": "none", **options})), lambda _: None)
+    spec = resolve(to_spec(source, {"resize": "none", **options}))
+    sample = usable_sample(local.read(spec, lambda _: None), spec)
     return sorted(sample.sizes.T.astype(float).round(2).tolist()), sample.dataset
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from anchorsmith import pipeline, v1
-from anchorsmith.dataset.part import Part
-from anchorsmith.dataset.plan import Overview, plan
-from anchorsmith.dataset.sample import Sample, from_parts
+from anchorsmith.dataset.inspection import describe
+from anchorsmith.dataset.part import Overview, Part, Reading
+from anchorsmith.dataset.plan import plan
+from anchorsmith.dataset.sample import Sample, usable_sample
 from anchorsmith.dataset.shard import read_shard
 from anchorsmith.engine.search import Candidate, Search, estimate, run_restarts
 from anchorsmith.jobs.store import JobStore
@@ -42,9 +43,12 @@ class Work:
         for data in self._store.scratch(self._job, [f"{field}:{i}" for i in range(units)]):
             yield from codec.decode(data, shape)
 
-    def sample(self) -> Sample:
+    def reading(self) -> Reading:
         overview, shards = self.one("plan", tuple[Overview, int])
-        return from_parts(overview, list(self.gather("parts", shards, list[Part])), self.spec)
+        return Reading(overview, list(self.gather("parts", shards, list[Part])))
+
+    def sample(self) -> Sample:
+        return usable_sample(self.reading(), self.spec)
 
 
 def listing(work: Work) -> Output:
@@ -58,7 +62,9 @@ def reading(work: Work) -> Output:
     return Output({f"parts:{work.index}": codec.encode(read_shard(shard, work.spec, work.locator))})
 
 
-def compressing(work: Work) -> Output:
+def compressing(work: Work) -> Output | v1.Job:
+    if work.spec.task == v1.Spec.INSPECT:
+        return v1.Job(inspection=describe(work.reading(), work.spec))
     search = pipeline.compress(work.sample(), work.spec)
     return Output({"search": codec.encode(search)}, len(pipeline.restart_ranges(work.spec)))
 
@@ -69,12 +75,14 @@ def searching(work: Work) -> Output:
     return Output({f"found:{work.index}": codec.encode(found)}, score=estimate(search, found[0]))
 
 
-def scoring(work: Work) -> v1.AnchorSet:
+def scoring(work: Work) -> v1.Job:
     found = work.gather("found", len(pipeline.restart_ranges(work.spec)), list[Candidate])
-    return pipeline.finish(work.sample(), work.one("search", Search), list(found), work.spec)
+    search = work.one("search", Search)
+    return v1.Job(result=pipeline.finish(work.sample(), search, list(found), work.spec))
 
 
-STAGES: dict[int, Callable[[Work], Output | v1.AnchorSet]] = {
+# A stage that returns a job ends it with that job's outcome.
+STAGES: dict[int, Callable[[Work], Output | v1.Job]] = {
     v1.Progress.LISTING: listing,
     v1.Progress.READING: reading,
     v1.Progress.COMPRESSING: compressing,

@@ -67,7 +67,7 @@ class _Runner:
             cause = f"the worker hit {type(error).__name__}: {error}"
             self._store.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
         else:
-            if not isinstance(output, v1.AnchorSet):
+            if not isinstance(output, v1.Job):
                 return self._store.finish(attempt, output.scratch, output.next_units, output.score)
             self._store.succeed(attempt, output)
             log.info("%s succeeded", attempt.unit.job)

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from anchorsmith.cli import fit, jobs, up
+from anchorsmith.cli import fit, inspect, jobs, up
 from anchorsmith.errors import run_program
 
 
@@ -15,7 +15,16 @@ def cli() -> None:
     """Anchor boxes for object detectors, from a dataset's annotations."""
 
 
-for command in (fit.fit, up.up, jobs.submit, jobs.get, jobs.watch, jobs.cancel, jobs.jobs):
+for command in (
+    fit.fit,
+    inspect.inspect,
+    up.up,
+    jobs.submit,
+    jobs.get,
+    jobs.watch,
+    jobs.cancel,
+    jobs.jobs,
+):
     cli.add_command(command)
 
 

@@ -84,8 +84,8 @@ def _print(job: v1.Job, as_json: bool) -> None:
     click.echo(f"{job.name}: {_state(job)}")
     if job.HasField("error"):
         click.echo(job.error.message)
-    if job.HasField("result"):
-        click.echo(f"\n{render.anchor_set(job.result)}")
+    elif outcome := job.WhichOneof("outcome"):
+        click.echo(f"\n{render.text(getattr(job, outcome))}")
 
 
 def _state(job: v1.Job) -> str:

@@ -1,5 +1,6 @@
 """Options that several commands share. Those of a spec default to None: `spec.py` has defaults."""
 
+import csv
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -28,12 +29,33 @@ def integers(text: str) -> list[int]:
     return [int(word) for word in text.replace(",", " ").split()]
 
 
+def words(text: str) -> list[str]:
+    """A word that holds a comma goes in double quotes."""
+    return [word.strip() for word in next(csv.reader([text], skipinitialspace=True))]
+
+
+def pairs(text: str) -> dict[str, str]:
+    if not all("=" in word for word in words(text)):
+        raise ValueError("give NAME=VALUE, with commas between")
+    return dict(word.split("=", 1) for word in words(text))
+
+
 reading = together(
     click.option("--format", metavar="NAME", help=f"One of {', '.join(formats.NAMES)}."),
     click.option("--split", metavar="NAME", help="Splits to read, or all. [default: train]"),
     click.option("--images", metavar="DIR", help="Where the images are, for their sizes."),
     click.option("--image-sizes", metavar="FILE", help="A CSV table of name, width and height."),
     click.option("--image-size", metavar="WxH", help="For images whose size is found nowhere."),
+    click.option("--columns", type=pairs, metavar="ROLE=COLUMN,...", help="A table's columns."),
+    click.option("--box-layout", metavar="xyxy|xywh|cxcywh", help="Where a format leaves it open."),
+    click.option("--classes", type=words, metavar="A,B", help="Keep only these classes."),
+    click.option("--exclude-classes", type=words, metavar="A,B", help="Leave these classes out."),
+    click.option(
+        "--min-size", type=float, metavar="PX", help="The least for a box's shorter side."
+    ),
+    click.option("--max-size", type=float, metavar="PX", help="The most for a box's longer side."),
+    click.option("--trim", type=float, metavar="PERCENT", help="Drop this much at each extreme."),
+    click.option("--skip-difficult", is_flag=True, help="Leave out boxes marked difficult."),
     click.option("--size", metavar="640|WxH", help=f"Input size. [default: {DEFAULT_SIZE.width}]"),
     click.option("--resize", metavar="letterbox|stretch|none", help="[default: letterbox]"),
 )
@@ -43,6 +65,7 @@ fitting = together(
     click.option("--levels", type=int, help="[default: 3 where that divides the anchors, else 1]"),
     click.option("--strides", type=integers, metavar="8,16,32", help="One a level, finest first."),
     click.option("--objective", metavar="iou|ratio", help="Mean IoU or fitness. [default: iou]"),
+    click.option("--weight", metavar="class|scale", help="Make each class or scale count equally."),
     click.option("--anchor-t", type=float, help=f"Match factor. [default: {DEFAULTS.anchor_t:g}]"),
     click.option("--seed", type=int, help=f"[default: {DEFAULTS.seed}]"),
     click.option("--restarts", type=int, help=f"[default: {DEFAULTS.restarts}]"),

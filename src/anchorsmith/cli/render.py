@@ -1,10 +1,14 @@
 """Results as text."""
 
 from collections.abc import Sequence
+from functools import singledispatch
+
+import click
+from google.protobuf.message import Message
 
 from anchorsmith import v1
 from anchorsmith.detectors import yolov5
-from anchorsmith.result import where
+from anchorsmith.result import to_json, where
 from anchorsmith.skips import CLIPPED, UNREADABLE_FILE
 
 EXAMPLES = 3
@@ -22,7 +26,47 @@ def table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> 
     )
 
 
-def anchor_set(result: v1.AnchorSet) -> str:
+def show(message: Message, as_json: bool) -> None:
+    click.echo(to_json(message) if as_json else text(message))
+
+
+@singledispatch
+def text(message: Message) -> str:
+    raise NotImplementedError(type(message))
+
+
+@text.register
+def _inspection(inspection: v1.Inspection) -> str:
+    dataset = inspection.dataset
+    splits = [
+        [s.splits[0], f"{s.images:,}", f"{s.boxes:,}", f"{sum(s.skipped.values()):,}", s.digest]
+        for s in inspection.splits
+    ]
+    classes = [[c.name, f"{c.boxes:,}", pair(c.median)] for c in inspection.classes]
+    spread = [
+        ["Percentile", *(f"{row.percent:g}" for row in inspection.spread)],
+        ["Width", *(f"{row.width:.1f}" for row in inspection.spread)],
+        ["Height", *(f"{row.height:.1f}" for row in inspection.spread)],
+    ]
+    return paragraphs(
+        f"{contents(dataset)}, {resizing(inspection.spec)}\nDigest {dataset.digest}",
+        splits and table([["Split", "Images", "Boxes", "Skipped", "Digest"], *splits], (0, 4)),
+        classes and table([["Class", "Boxes", "Median, w x h"], *classes]),
+        classes and table(spread),
+        problems(dataset),
+    )
+
+
+def paragraphs(*parts: object) -> str:
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def pair(anchor: v1.Anchor) -> str:
+    return f"{anchor.width:.2f} x {anchor.height:.2f}"
+
+
+@text.register
+def _anchor_set(result: v1.AnchorSet) -> str:
     sections = [
         f"{contents(result.dataset)}, {resizing(result.spec)}",
         _levels(result),
@@ -61,8 +105,7 @@ def problems(dataset: v1.Dataset) -> str:
 
 def _levels(result: v1.AnchorSet) -> str:
     rows = [
-        [str(level.stride), f"{level.share:.1%}"]
-        + [f"{anchor.width:.2f} x {anchor.height:.2f}" for anchor in level.anchors]
+        [str(level.stride), f"{level.share:.1%}"] + [pair(anchor) for anchor in level.anchors]
         for level in result.levels
     ]
     heading = ["Stride", "Boxes", "Anchors, w x h"]

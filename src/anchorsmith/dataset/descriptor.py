@@ -47,7 +47,7 @@ def read_descriptor(tree: Tree, path: str) -> Descriptor | None:
 
 def find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | None:
     """The description, nearest the top of `folder`, that stands above all of these labels."""
-    above = paths.inside(posixpath.commonpath([labels[0], labels[-1]]))
+    above = posixpath.commonprefix([labels[0], labels[-1]])
     files = [
         path
         for path in tree.files(folder)
@@ -96,11 +96,15 @@ def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
 def _labels_of_entry(
     tree: Tree, listed: Listed, entry: str, homes: list[str], folder: str
 ) -> list[str]:
+    as_written = list(places(entry, homes, folder, tails=False))
     for place in places(entry, homes, folder):
         if tree.kind(place) == "file":
             return listed.labels_of_list(place, homes)
         for candidate in label_folders(place):
             if found := recognise(tree.storage, tree.files(candidate), ["yolo"]):
+                if place not in as_written:
+                    used = paths.relative(candidate, folder)
+                    listed.notes.append(f"{entry} cannot be reached; {used} stands in for it")
                 return found["yolo"]
     return []
 
@@ -114,7 +118,7 @@ def _from_lists(tree: Tree, files: list[str]) -> Descriptor | None:
     named = [path for path in files if paths.stem(path).rstrip("0123456789").lower() in SPELLINGS]
     entries: dict[str, list[str]] = {}
     for path, head in zip(named, tree.storage.read(named, 4096), strict=True):
-        if is_image_list(utf8(head)):
+        if is_image_list(head):
             entries.setdefault(split_of(paths.stem(path)), []).append(paths.name(path))
     return Descriptor(named[0], entries) if "train" in entries else None
 

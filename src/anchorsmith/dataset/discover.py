@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 from anchorsmith import formats, paths
 from anchorsmith.dataset import descriptor, splits
@@ -12,20 +13,37 @@ from anchorsmith.dataset.recognise import HEAD_BYTES, recognise
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.formats.base import Hints, Unreadable
-from anchorsmith.formats.text import utf8
+from anchorsmith.formats.csv import NO_COLUMNS
+
+WITH_COLUMNS = ["csv", "parquet", "sagemaker"]
 
 
 def discover(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
     """`format_name` is empty unless the user gave one."""
     if tree.kind(source) == "file":
-        return _of_file(tree, source, format_name)
-    files = tree.files(source)
-    found = recognise(tree.storage, files, [format_name] if format_name else formats.NAMES)
-    if not found and format_name:
-        found = _by_suffix(files, format_name)
+        layout = _of_file(tree, source, format_name, hints)
+    else:
+        layout = _of_tree(tree, source, format_name, hints)
+    layout.hints = replace(layout.hints, columns=hints.columns)
+    splits.look_inside(tree, layout)
+    return layout
+
+
+def _find(
+    tree: Tree, source: str, files: list[str], format_name: str, hints: Hints
+) -> dict[str, list[str]]:
+    told = [format_name] if format_name else WITH_COLUMNS if hints.columns else []
+    found = recognise(tree.storage, files, told or formats.NAMES)
+    if not found:
+        # The user named the format, so its reader gets to say what is wrong with the files.
+        found = {name: members for name in told if (members := _by_suffix(files, name))}
     if not found:
         raise _nothing_in(source, files, format_name)
+    return found
 
+
+def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
+    found = _find(tree, source, tree.files(source), format_name, hints)
     described = "yolo" in found and descriptor.find_descriptor(tree, source, found["yolo"])
     name = "yolo" if described else _one_of(tree, source, found, hints)
     layout = _of_folder(tree, source, name, found[name])
@@ -38,6 +56,7 @@ def discover(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
                 raise tree.refusal
         else:
             layout = declared
+            splits.add_other(layout, found[name])
     if others := [other for other in found if other != name]:
         layout.notes.append(
             f"read the {name} files and not the {', '.join(others)} ones; --format picks another"
@@ -51,17 +70,15 @@ def _of_folder(tree: Tree, folder: str, name: str, files: list[str]) -> Layout:
     return Layout(name, splits.by_path(files, folder, formats.load(name).per_image))
 
 
-def _of_file(tree: Tree, path: str, format_name: str) -> Layout:
+def _of_file(tree: Tree, path: str, format_name: str, hints: Hints) -> Layout:
     if format_name in ("", "yolo"):
         if paths.suffix(path) in descriptor.SUFFIXES:
             if described := descriptor.read_descriptor(tree, path):
                 return descriptor.lay_out(tree, described)
             raise InputError(Reason.NO_BOXES, f"{path} names no train, val or test images")
-        if is_image_list(utf8(next(tree.storage.read([path], HEAD_BYTES)))):
+        if is_image_list(next(tree.storage.read([path], HEAD_BYTES))):
             return _of_list(tree, path)
-    name = format_name or next(iter(recognise(tree.storage, [path], formats.NAMES)), "")
-    if not name:
-        raise _nothing_in(path, [path], "")
+    name = format_name or next(iter(_find(tree, path, [path], "", hints)))
     return Layout(name, {UNSPLIT: [path]})
 
 
@@ -75,11 +92,9 @@ def _of_list(tree: Tree, path: str) -> Layout:
     )
 
 
-def _by_suffix(files: list[str], name: str) -> dict[str, list[str]]:
-    """The user named the format, so its reader gets to say what is wrong with these files."""
+def _by_suffix(files: list[str], name: str) -> list[str]:
     format_ = formats.load(name)
-    members = format_.select([path for path in files if paths.suffix(path) in format_.suffixes])
-    return {name: members} if members else {}
+    return format_.select([path for path in files if paths.suffix(path) in format_.suffixes])
 
 
 def _one_of(tree: Tree, folder: str, found: dict[str, list[str]], hints: Hints) -> str:
@@ -115,7 +130,9 @@ def _nothing_in(source: str, files: list[str], format_name: str) -> InputError:
     kinds = Counter(paths.suffix(path) for path in files).most_common(6)
     contents = ", ".join(f"{n:,} {'.' + kind if kind else 'without a suffix'}" for kind, n in kinds)
     sought = format_name or f"a format that anchorsmith reads ({', '.join(formats.NAMES)})"
-    return InputError(
-        Reason.NO_BOXES,
-        f"found no annotations in {sought} at {source}; files there: {contents or 'none'}",
-    )
+    message = f"found no annotations in {sought} at {source}; files there: {contents or 'none'}"
+    if dict(kinds).keys() & {"csv", "tsv"}:
+        message += f". For a table, {NO_COLUMNS}"
+    if dict(kinds).keys() & {"zip", "tar", "gz", "xz", "tgz"}:
+        message += ". To read an archive, point at it"
+    return InputError(Reason.NO_BOXES, message)

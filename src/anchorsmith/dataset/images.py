@@ -9,7 +9,7 @@ from anchorsmith import paths
 from anchorsmith.dataset.layout import OTHER
 from anchorsmith.dataset.splits import split_of
 from anchorsmith.dataset.tree import Tree
-from anchorsmith.storage.base import IMAGE_SUFFIXES
+from anchorsmith.image_header import IMAGE_SUFFIXES
 
 LABEL_FOLDER = re.compile(r"(.*)/(?:labels?|label_2|labeltxt|anns?|annotations?|xmls?)(/.*|)", re.I)
 IMAGE_FOLDERS = ("images", "JPEGImages", "image_2", "Images", "image", "img", "imgs")

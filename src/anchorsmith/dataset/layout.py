@@ -19,5 +19,7 @@ class Layout:
     """Each split's annotation files. A file may be in several."""
     missing: dict[str, AnchorsmithError] = field(default_factory=dict)
     """Splits of which some part cannot be found. That matters only if one is asked for."""
+    inner_splits: bool = False
+    """Whether the files name each image's split themselves."""
     hints: Hints = field(default_factory=Hints)
     notes: list[str] = field(default_factory=list)

@@ -12,26 +12,27 @@ from functools import cache
 
 from anchorsmith import formats, paths
 from anchorsmith.dataset.tree import Tree
-from anchorsmith.formats.text import utf8
-from anchorsmith.storage.base import IMAGE_SUFFIXES
+from anchorsmith.formats.text import numbered_lines, utf8
+from anchorsmith.image_header import IMAGE_SUFFIXES
 
 
 def is_image_list(head: bytes) -> bool:
-    first = head.lstrip().split(b"\n", 1)[0].split(b"\r", 1)[0].decode(errors="replace")
-    return paths.suffix(first.strip()) in IMAGE_SUFFIXES
+    lines = [line for _, line in numbered_lines(head)]
+    whole = lines[:-1] or lines
+    return bool(whole) and all(paths.suffix(line) in IMAGE_SUFFIXES for line in whole)
 
 
-def places(written: str, homes: list[str], folder: str) -> Iterator[str]:
+def places(written: str, homes: list[str], folder: str, tails: bool = True) -> Iterator[str]:
     """Where a path may be: from each of `homes`, then by its tails below `folder`."""
     written = written.strip().replace("\\", "/")
-    is_absolute = re.match(r"/|[A-Za-z]:/", written)
+    is_absolute = re.match(r"/|\w+:/", written)
     if written.startswith("../"):
         # Roboflow writes ../train/images for train/images.
-        yield posixpath.normpath(posixpath.join(folder, written[3:]))
+        yield paths.normal(posixpath.join(folder, written[3:]))
     for home in homes:
-        yield posixpath.normpath(written if is_absolute else posixpath.join(home, written))
+        yield paths.normal(written if is_absolute else posixpath.join(home, written))
     steps = [step for step in written.split("/") if step not in ("", ".", "..")]
-    for first in range(len(steps)):
+    for first in range(len(steps) if tails else 0):
         yield posixpath.join(folder, *steps[first:])
 
 

@@ -36,6 +36,18 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Origins:
+    """Where each kept box was written."""
+
+    names: list[str]
+    files: Indices
+    lines: Indices
+
+    def of(self, box: int) -> tuple[str, int]:
+        return self.names[self.files[box]], int(self.lines[box])
+
+
+@dataclass(frozen=True)
 class Part:
     splits: list[str]
     files: int
@@ -46,7 +58,32 @@ class Part:
     skipped: dict[str, int] = field(default_factory=dict)
     clipped: int = 0
     problems: list[Problem] = field(default_factory=list)
+    origins: Origins | None = None
+    """Only where boxes may still be left out later, as outliers."""
     file: str = ""
     """Set, with `fingerprints`, for a file of many images."""
     fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))
     """A sample of the file's images, to notice another file that holds the same ones."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What planning found out."""
+
+    source: str
+    format: str
+    splits: list[str]
+    """The chosen ones."""
+    notes: list[str]
+    class_ids: dict[int, str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that was read from one source."""
+
+    overview: Overview
+    parts: list[Part]
+
+    def chosen(self) -> list[Part]:
+        return [part for part in self.parts if set(part.splits) & set(self.overview.splits)]

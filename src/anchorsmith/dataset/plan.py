@@ -7,9 +7,11 @@ from anchorsmith import formats, paths, v1
 from anchorsmith.dataset import splits
 from anchorsmith.dataset.discover import discover
 from anchorsmith.dataset.images import ImageFinder, image_folders
-from anchorsmith.dataset.layout import UNSPLIT, Layout
+from anchorsmith.dataset.layout import Layout
+from anchorsmith.dataset.part import Overview
+from anchorsmith.dataset.size_table import Sizes, looks_like_one, read_sizes
 from anchorsmith.dataset.tree import Tree
-from anchorsmith.errors import printable
+from anchorsmith.errors import invalid, printable
 from anchorsmith.formats.base import Hints
 from anchorsmith.storage.locate import Locator
 
@@ -25,46 +27,71 @@ class Shard:
     folder: str
     """The dataset's folder: problems name their files from here."""
     splits: list[str]
+    inner_splits: bool
+    """Whether only the images that the files themselves put in the one split are meant."""
     files: list[str]
     images: list[str] | None
     """The image of each per-image file, or "". None leaves the search to the shard's reader."""
-
-
-@dataclass(frozen=True)
-class Overview:
-    """What planning found out, for the result."""
-
-    source: str
-    format: str
-    splits: list[str]
-    notes: list[str]
+    sizes: Sizes
 
 
 def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
     storage, source = locator.locate(spec.source)
     tree = Tree(storage)
     folder = source if tree.kind(source) == "folder" else paths.parent(source)
-    layout = discover(tree, source, spec.format, Hints())
+    layout = discover(tree, source, spec.format, Hints(columns=dict(spec.columns)))
     chosen = splits.choose(layout, spec.split)
-    groups = _by_membership(layout, chosen)
+    groups = _by_membership(layout, list(layout.splits) if spec.task == v1.Spec.INSPECT else chosen)
     every_file = [path for files in groups.values() for path in files]
 
     per_image = formats.load(layout.format).per_image
-    wants_images = per_image and len(every_file) > 1
-    if layout.format == "yolo" and spec.resize == v1.Spec.STRETCH:
-        wants_images = False
-    finder = find_images(spec, locator, tree, folder, every_file) if wants_images else None
+    needs_sizes = layout.format != "yolo" or spec.resize != v1.Spec.STRETCH
+    finder, table = None, {}
+    if needs_sizes:
+        table = _size_table(spec, locator, tree, source, layout)
+        if per_image and len(every_file) > 1:
+            finder = find_images(spec, locator, tree, folder, every_file)
 
     size = len(every_file) // SHARDS_WANTED
     size = min(max(size, SMALLEST_SHARD), LARGEST_SHARD) if per_image else max(size // 8, 1)
+    size = size if storage.cheap_to_open else len(every_file)
     shards = []
     for members, files in groups.items():
-        for start in range(0, len(files), size):
-            some = files[start : start + size]
-            images = [finder.of_label_file(path) for path in some] if finder else None
-            shards.append(Shard(layout.format, layout.hints, folder, list(members), some, images))
-    named = [name for name in chosen if name != UNSPLIT]
-    return Overview(spec.source, layout.format, named, list(map(printable, layout.notes))), shards
+        for some in (files[start : start + size] for start in range(0, len(files), size)):
+            stems = map(paths.stem, some) if per_image and table else table
+            shards.append(
+                Shard(
+                    format=layout.format,
+                    hints=layout.hints,
+                    folder=folder,
+                    splits=list(members),
+                    inner_splits=layout.inner_splits,
+                    files=some,
+                    images=[finder.of_label_file(path) for path in some] if finder else None,
+                    sizes={stem: table[stem] for stem in stems if stem in table},
+                )
+            )
+    notes = list(map(printable, layout.notes))
+    return Overview(spec.source, layout.format, chosen, notes, layout.hints.class_names), shards
+
+
+def _size_table(spec: v1.Spec, locator: Locator, tree: Tree, source: str, layout: Layout) -> Sizes:
+    """The one that the user names, or one at the top of the dataset with "size" in its name."""
+    if spec.image_sizes:
+        storage, path = locator.locate(spec.image_sizes)
+        if (
+            storage.kind(path) != "file"
+            or (sizes := read_sizes(Tree(storage).read(path), path)) is None
+        ):
+            raise invalid(f"{path} is not a CSV table with columns for image, width and height")
+        return sizes
+    for path in filter(looks_like_one, tree.files(source)):
+        if paths.parent(path) == source and (sizes := read_sizes(tree.read(path), path)):
+            layout.notes.append(
+                f"image sizes that are found nowhere else come from {paths.name(path)}"
+            )
+            return sizes
+    return {}
 
 
 def find_images(
@@ -78,8 +105,8 @@ def find_images(
 
 def _by_membership(layout: Layout, names: list[str]) -> dict[tuple[str, ...], list[str]]:
     """Each file once, under all of the named splits that hold it."""
-    if len(names) == 1:
-        return {(names[0],): layout.splits[names[0]]}
+    if len(names) == 1 or layout.inner_splits:
+        return {(name,): layout.splits[name] for name in names}
     memberships: dict[str, tuple[str, ...]] = {}
     for name in names:
         for path in layout.splits[name]:

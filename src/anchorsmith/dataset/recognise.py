@@ -50,8 +50,8 @@ def recognise(storage: Storage, files: list[str], names: Sequence[str]) -> dict[
 
 def _strays(kinds: dict[str, list[str]], host: str) -> list[str]:
     # Beside a file of many images, an unknown one is more likely notes than damage.
-    unknown = kinds.get(UNKNOWN, []) if formats.load(host).per_image else []
-    return kinds.get(BLANK, []) + unknown
+    strays = kinds.get(BLANK, []) + kinds.get(UNKNOWN, [])
+    return strays if formats.load(host).per_image else []
 
 
 def _kinds(storage: Storage, group: list[str], suffix: str) -> dict[str, list[str]]:
@@ -62,7 +62,7 @@ def _kinds(storage: Storage, group: list[str], suffix: str) -> dict[str, list[st
             # Lists of images sit among label files, and are named after splits.
             lists = [path for path in group if _may_be_list(path)] if suffix == "txt" else []
             heads = zip(lists, storage.read(lists, HEAD_BYTES), strict=True)
-            lists_found = {path for path, head in heads if is_image_list(utf8(head))}
+            lists_found = {path for path, head in heads if is_image_list(head)}
             return {name: [path for path in group if path not in lists_found]}
     kinds = defaultdict(list)
     for path, head in zip(group, storage.read(group, HEAD_BYTES), strict=True):
@@ -78,9 +78,10 @@ def _kind(head: bytes, suffix: str) -> str:
     head = utf8(head)
     if not head.strip():
         return BLANK
-    if suffix == "txt" and is_image_list(head):
-        return IMAGE_LIST
-    return next((name for name in _named(suffix) if formats.load(name).recognise(head)), UNKNOWN)
+    for name in _named(suffix):
+        if formats.load(name).recognise(head):
+            return name
+    return IMAGE_LIST if suffix == "txt" and is_image_list(head) else UNKNOWN
 
 
 @cache

@@ -1,16 +1,15 @@
 """The boxes of a whole dataset, resized and ready for the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anchorsmith import v1
-from anchorsmith.arrays import F32, any_in_row
-from anchorsmith.dataset import digest
-from anchorsmith.dataset.part import Part
-from anchorsmith.dataset.plan import Overview
-from anchorsmith.dataset.summary import check_distinct, check_usable, summarise
+from anchorsmith.arrays import F32, Indices, Mask, any_in_row
+from anchorsmith.dataset import choice, digest
+from anchorsmith.dataset.part import Part, Reading
+from anchorsmith.dataset.summary import check_classes, check_distinct, check_usable, summarise
 from anchorsmith.errors import InputError, Reason, invalid
 from anchorsmith.formats.labels import skips_where
 from anchorsmith.settings import Limits, load
@@ -21,22 +20,42 @@ from anchorsmith.skips import Skip
 class Sample:
     sizes: F32
     """(2, n) in input pixels."""
+    classes: Indices
+    class_names: list[str]
+    """Sorted."""
     dataset: v1.Dataset
 
 
-def from_parts(overview: Overview, parts: list[Part], spec: v1.Spec) -> Sample:
+def usable_sample(reading: Reading, spec: v1.Spec) -> Sample:
+    """Raises `InputError`, naming the main cause, unless anchors can be fitted to the dataset."""
+    overview, parts = reading.overview, reading.chosen()
     check_distinct(parts)
-    check_usable(summarise(overview, parts, 1), overview.source)
-    dataset = summarise(overview, parts, spec.problems)
+    normalized = any(part.boxes.normalized for part in parts if part.boxes)
+    check_classes(parts, spec, overview.class_ids)
+    check_usable(summarise(overview, parts, 1), overview.source, normalized)
+    return sample_of(reading, spec)
+
+
+def sample_of(reading: Reading, spec: v1.Spec) -> Sample:
+    parts = reading.chosen()
+    dataset = summarise(reading.overview, parts, spec.problems)
     load(Limits).check("max_boxes", dataset.boxes, "the number of boxes")
+    batches = [part.boxes for part in parts if part.boxes]
+    names = sorted({name for boxes in batches for name in boxes.class_names})
+    places = {name: place for place, name in enumerate(names)}
     sizes = np.empty((2, dataset.boxes), np.float32)
+    classes = np.empty(dataset.boxes, np.min_scalar_type(len(names)))
     start = 0
-    for boxes in filter(None, (part.boxes for part in parts)):
-        sizes[:, start : (start := start + len(boxes.image))] = boxes.input_px(spec)
-    return Sample(sizes, dataset)
+    for boxes in batches:
+        span = slice(start, start := start + len(boxes.image))
+        sizes[:, span] = boxes.input_px(spec)
+        classes[span] = np.array([places[n] for n in boxes.class_names], classes.dtype)[
+            boxes.classes
+        ]
+    return _trimmed(Sample(sizes, classes, names, dataset), spec, parts)
 
 
-def from_array(values: ArrayLike) -> Sample:
+def from_array(values: ArrayLike, spec: v1.Spec) -> Sample:
     """`values` is (n, 2): widths and heights, already in input pixels."""
     try:
         rows = np.asarray(values, np.float32)
@@ -46,20 +65,46 @@ def from_array(values: ArrayLike) -> Sample:
         raise InputError(Reason.NO_BOXES, "no boxes: the array is empty")
     if rows.ndim != 2 or rows.shape[1] != 2:
         raise invalid(f"the array must have the shape (n, 2), width and height, not {rows.shape}")
+    if spec.classes or spec.exclude_classes:
+        raise invalid("an array of sizes has no classes to choose from")
     load(Limits).check("max_boxes", len(rows), "the number of boxes")
 
     dataset = v1.Dataset(format="array", digest=digest.to_hex([digest.digest_of_sizes(rows)]))
+    cases: list[tuple[Skip, Mask]] = []
     if not (rows.min() > 0 and rows.max() < 1e12):
-        cases = (
-            (Skip.NOT_A_NUMBER, any_in_row(~(np.abs(rows) < 1e12))),
-            (Skip.NO_AREA, any_in_row(rows <= 0)),
-        )
+        cases.append((Skip.NOT_A_NUMBER, any_in_row(~(np.abs(rows) < 1e12))))
+        cases.append((Skip.NO_AREA, any_in_row(rows <= 0)))
+    if spec.min_size or spec.max_size:
+        cases += choice.by_size(rows.T, spec)
+    if cases:
         skips = skips_where(len(rows), cases)
         for skip, _ in cases:
             if (places := np.flatnonzero(skips == skip)).size:
                 dataset.skipped[skip.reason] = len(places)
-                dataset.problems.add(reason=skip.reason, file=f"row {places[0]}")
+                for place in places[: spec.problems].tolist():
+                    dataset.problems.add(reason=skip.reason, file=f"row {place}")
         rows = rows[skips == Skip.KEPT]
     dataset.boxes = len(rows)
-    check_usable(dataset, "the array")
-    return Sample(np.ascontiguousarray(rows.T), dataset)
+    check_usable(dataset, "the array", normalized=False)
+    sample = Sample(np.ascontiguousarray(rows.T), np.zeros(len(rows), np.uint8), [""], dataset)
+    return _trimmed(sample, spec, [])
+
+
+def _trimmed(sample: Sample, spec: v1.Spec, parts: list[Part]) -> Sample:
+    """Outliers are known only once all the boxes are together."""
+    if not spec.trim or not sample.dataset.boxes:
+        return sample
+    out = choice.outliers(sample.sizes, spec.trim)
+    places = np.flatnonzero(out)
+    if places.size:
+        sample.dataset.skipped[Skip.OUTLIER.reason] = len(places)
+        sample.dataset.boxes -= len(places)
+    start, listed = 0, places[: spec.problems]
+    for part in parts:
+        if part.boxes and part.origins:
+            first, start = start, start + len(part.boxes.image)
+            for place in listed[slice(*np.searchsorted(listed, (first, start)))].tolist():
+                file, line = part.origins.of(place - first)
+                detail = "{:.2f} x {:.2f} px".format(*sample.sizes[:, place])
+                sample.dataset.problems.add(reason="outlier", file=file, line=line, detail=detail)
+    return replace(sample, sizes=sample.sizes.compress(~out, axis=1), classes=sample.classes[~out])

@@ -1,21 +1,25 @@
 """Reads one shard."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from anchorsmith import formats, paths, v1
 from anchorsmith.arrays import F64, U64, Indices, Mask, any_in_row
-from anchorsmith.dataset import digest
+from anchorsmith.dataset import choice, digest
+from anchorsmith.dataset.box_layout import settle
 from anchorsmith.dataset.cleaning import Cleaned, clean, needs_image_sizes
 from anchorsmith.dataset.images import ImageFinder, image_stem
-from anchorsmith.dataset.part import Boxes, Part, Problem
+from anchorsmith.dataset.part import Boxes, Origins, Part, Problem
 from anchorsmith.dataset.plan import Shard, find_images
+from anchorsmith.dataset.splits import split_of
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import printable
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.labels import Labels
+from anchorsmith.resize import to_input_px
 from anchorsmith.skips import CLIPPED, UNREADABLE_FILE, Skip
 from anchorsmith.storage.locate import Locator
 
@@ -63,11 +67,19 @@ class _Reader:
         yield self._part(labels, first, count)
 
     def _part(self, labels: Labels, first: int, files: int) -> Part:
+        spec, name = self._spec, self._name(first)
         self._locator.limits.check("max_boxes", len(labels.image), "the number of boxes")
+        image_sizes = self._image_sizes(labels)
+        asked: Any = spec.box_layout and v1.Spec.BoxLayout.Name(spec.box_layout).lower()
+        settle(labels, image_sizes, asked, name)
+        if self._shard.inner_splits and labels.images.splits:
+            is_meant = cache(lambda split: split_of(split) in self._shard.splits)
+            wanted = np.fromiter(map(is_meant, labels.images.splits), bool)
+            labels, image_sizes = labels.of_images(wanted), image_sizes[wanted]
         box_hashes = digest.hash_boxes(labels)
         image_hashes = digest.hash_images(labels, box_hashes)
-        image_sizes = self._image_sizes(labels)
-        cleaned = clean(labels, image_sizes, box_hashes, self._spec.resize)
+        cleaned = clean(labels, image_sizes, box_hashes, spec.resize)
+        self._choose(labels, cleaned, image_sizes)
         kept = cleaned.skips == Skip.KEPT
         counts = np.bincount(cleaned.skips)
         skips = [Skip(code) for code in np.flatnonzero(counts).tolist() if code != Skip.KEPT]
@@ -86,12 +98,28 @@ class _Reader:
                 for reason, where in flagged.items()
                 for box in np.flatnonzero(where)[: max(self._spec.problems, 1)].tolist()
             ],
-            file=self._name(first),
+            origins=self._origins(labels, kept, first, files) if spec.trim else None,
+            file=name,
             fingerprints=_fingerprints(labels, image_hashes),
         )
 
+    def _choose(self, labels: Labels, cleaned: Cleaned, image_sizes: F64) -> None:
+        spec = self._spec
+        cases = choice.by_label(labels, spec, self._shard.hints.class_names)
+        if spec.min_size or spec.max_size:
+            frames = image_sizes.T.astype(np.float32)
+            input_px = to_input_px(cleaned.sizes, labels.normalized, labels.image, frames, spec)
+            cases += choice.by_size(input_px, spec)
+        for reason, where in cases:
+            cleaned.skips[where & (cleaned.skips == Skip.KEPT)] = reason
+
+    def _origins(self, labels: Labels, kept: Mask, first: int, files: int) -> Origins:
+        names = [self._name(first + file) for file in range(files)]
+        file = labels.images.files[labels.image[kept]] - first
+        return Origins(names, file.astype(np.min_scalar_type(files)), labels.lines[kept])
+
     def _image_sizes(self, labels: Labels) -> F64:
-        """As declared; else from the image's header; else as the user says. 0 where unknown."""
+        """As declared; else from the header, the table or `image_size`. 0 where unknown."""
         sizes = labels.images.sizes.copy()
         unknown = any_in_row(~((sizes > 0) & (sizes < 1e9)))
         sizes[unknown] = 0
@@ -105,8 +133,16 @@ class _Reader:
             if found := {image: path for image, path in found.items() if path}:
                 storage, _ = self._locator.locate(self._spec.images or self._spec.source)
                 sizes[list(found)] = storage.image_sizes(list(found.values()))
+            if self._shard.sizes:
+                for image in wanted[sizes[wanted, 0] == 0].tolist():
+                    sizes[image] = self._shard.sizes.get(self._stem(labels, image), (0, 0))
             sizes[sizes[:, 0] == 0] = self._spec.image_size.width, self._spec.image_size.height
         return sizes
+
+    def _stem(self, labels: Labels, image: int) -> str:
+        if self._format.per_image:
+            return paths.stem(self._shard.files[labels.images.files[image]])
+        return image_stem(labels.images.names[image])
 
     def _images(self, labels: Labels, wanted: Indices) -> list[str]:
         files = labels.images.files[wanted].tolist()

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
-from anchorsmith import paths
+from anchorsmith import formats, paths
 from anchorsmith.dataset.layout import OTHER, UNSPLIT, Layout
+from anchorsmith.dataset.recognise import HEAD_BYTES
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import invalid
+from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.text import utf8
 
 SPELLINGS = {
@@ -55,7 +58,7 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
         home = paths.inside(path.rsplit("/", 3)[0])
         known = {paths.stem(file): file for file in files if file.startswith(home)}
         lines = utf8(data).decode(errors="surrogateescape").replace("\\", "/").splitlines()
-        names = {paths.name(line.strip()) for line in lines if line.strip()}
+        names = {paths.name(line.strip()) for line in lines if line.strip()[:1] not in "#"}
         listed = [known.get(name) or known.get(paths.stem(name)) for name in names]
         if members := sorted({file for file in listed if file}):
             layout.splits[SPELLINGS[paths.stem(path).lower()]] += members
@@ -64,10 +67,34 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
             layout.notes.append(f"{list_name} lists {absent:,} images that have no annotation file")
     if not layout.splits:
         return None
-    claimed = {file for members in layout.splits.values() for file in members}
-    if others := [file for file in files if file not in claimed]:
-        layout.splits[OTHER] = others
+    add_other(layout, files)
     return layout
+
+
+def add_other(layout: Layout, files: list[str]) -> None:
+    if others := set(files).difference(*layout.splits.values()):
+        layout.splits[OTHER] = sorted(others)
+
+
+def look_inside(tree: Tree, layout: Layout) -> None:
+    """Where paths declare no splits, a table's column or CVAT's subsets still may."""
+    format_, files = formats.load(layout.format), layout.splits.get(UNSPLIT, [])
+    if format_.per_image or not files:
+        return
+    heads = tree.storage.read(files, HEAD_BYTES)
+    if not any(format_.may_declare_splits(utf8(head)) for head in heads):
+        return
+    found = defaultdict(list)
+    for path, data in zip(files, tree.storage.read(files), strict=True):
+        names = {OTHER}
+        with suppress(Unreadable):
+            names = (
+                set(map(split_of, set(format_.read([data], layout.hints).images.splits))) or names
+            )
+        for name in names:
+            found[name].append(path)
+    if found.keys() - {OTHER}:
+        layout.splits, layout.inner_splits = found, True
 
 
 def choose(layout: Layout, asked: str) -> list[str]:

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from anchorsmith import paths, v1
+from anchorsmith.dataset import choice
 from anchorsmith.dataset.digest import to_hex
-from anchorsmith.dataset.part import Part
-from anchorsmith.dataset.plan import Overview
-from anchorsmith.errors import InputError, Reason, printable
+from anchorsmith.dataset.part import Overview, Part
+from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.result import where
 from anchorsmith.skips import FAULTS, UNREADABLE_FILE, Skip
 
@@ -21,7 +21,7 @@ def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> 
         skipped.update(part.skipped)
     dataset = v1.Dataset(
         format=overview.format,
-        splits=overview.splits,
+        splits=filter(None, overview.splits),
         files=sum(part.files for part in parts),
         unreadable_files=sum(part.boxes is None for part in parts),
         images=sum(part.images for part in parts),
@@ -44,8 +44,7 @@ def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> 
     return dataset
 
 
-def check_usable(dataset: v1.Dataset, source: str) -> None:
-    """Raise `InputError`, naming the main cause, unless anchors can be fitted to this."""
+def check_usable(dataset: v1.Dataset, source: str, normalized: bool) -> None:
     if 2 * dataset.unreadable_files > dataset.files:
         raise InputError(
             Reason.BAD_DATASET,
@@ -60,7 +59,7 @@ def check_usable(dataset: v1.Dataset, source: str) -> None:
         message += _example(dataset, main.reason)
         if main == Skip.NO_IMAGE_SIZE:
             message += SIZE_ADVICE
-            if dataset.format == "yolo":
+            if normalized:
                 message += "; --resize stretch needs no sizes"
         raise InputError(Reason.BAD_DATASET, message)
     if not dataset.boxes:
@@ -69,6 +68,16 @@ def check_usable(dataset: v1.Dataset, source: str) -> None:
             Reason.NO_BOXES,
             f"no boxes at {source}: read {dataset.files:,} {dataset.format} files of "
             f"{dataset.images:,} images" + (f", and skipped {skipped}" if skipped else ""),
+        )
+
+
+def check_classes(parts: list[Part], spec: v1.Spec, ids: dict[int, str]) -> None:
+    """A misspelt class would silently choose other boxes than were meant."""
+    known = {name for part in parts if part.boxes for name in part.boxes.class_names}
+    unknown = choice.names([*spec.classes, *spec.exclude_classes], ids) - known - {*ids.values()}
+    if unknown:
+        raise invalid(
+            f"there is no class {min(unknown)!r}; the classes are {', '.join(sorted(known - {''}))}"
         )
 
 

@@ -1,6 +1,5 @@
 """A storage's listings, remembered while one dataset is planned."""
 
-from bisect import bisect_left
 from functools import cache
 
 from anchorsmith import paths
@@ -20,10 +19,8 @@ class Tree:
         """Every file below `folder`, sorted."""
         prefix = paths.inside(folder)
         for top, files in self._walked.items():
-            if prefix.startswith(top):
-                past = prefix[:-1] + chr(ord("/") + 1)
-                if below := files[bisect_left(files, prefix) : bisect_left(files, past)]:
-                    return below
+            if prefix.startswith(top) and (below := paths.below(files, folder)):
+                return below
         if self.kind(folder) != "folder":
             return []
         self._walked[prefix] = self.storage.walk(folder)

@@ -10,8 +10,25 @@ NAMES = (
     "voc",
     "coco",
     "yolo",
+    "cvat",
+    "labelme",
+    "label-studio",
+    "createml",
+    "sagemaker",
+    "huggingface",
+    "kitti",
+    "dota",
+    "visdrone",
+    "keras",
+    "csv",
+    "parquet",
 )
 """In order of preference, where one folder holds the same images in several."""
+
+COLUMN_ROLES = (
+    *("image", "class", "xmin", "ymin", "xmax", "ymax", "x", "y", "cx", "cy", "w", "h", "bbox"),
+    *("image_width", "image_height", "crowd", "difficult"),
+)
 
 
 def load(name: str) -> "Format":

@@ -17,6 +17,7 @@ class Hints:
     class_names: dict[int, str] = field(default_factory=dict)
     keypoint_values: int = 0
     """How many numbers follow the box in a row of YOLO pose labels."""
+    columns: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,5 @@ class Format:
     """Reads a batch of per-image files, or one file of any other kind."""
     select: Callable[[list[str]], list[str]] = list
     """Drops the paths that look like this format but add no boxes."""
+    may_declare_splits: Callable[[bytes], bool] = lambda head: False
+    """Whether a file with this head is worth parsing early, for splits that are named inside."""

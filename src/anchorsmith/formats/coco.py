@@ -16,7 +16,6 @@ from anchorsmith.formats.labels import (
     Images,
     Labels,
     encode,
-    from_corner_and_size,
     skips_where,
     to_numbers,
 )
@@ -88,7 +87,8 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     return Labels(
         images=Images(np.zeros(len(image_names), np.int32), sizes.reshape(-1, 2), image_names),
         image=np.maximum(image, 0),
-        corners=from_corner_and_size(boxes),
+        corners=boxes,
+        layouts=("xywh",),
         normalized=False,
         class_names=[names.get(str(id_), str(id_)) for id_ in ids],
         classes=classes,

@@ -1,15 +1,17 @@
 """The neutral model that every reader produces: boxes as written, not yet judged."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from anchorsmith.arrays import F64, U8, Indices, Mask
+from anchorsmith.arrays import F64, U8, Indices, Mask, any_in_row
 from anchorsmith.skips import Skip
 
 Key = TypeVar("Key", bound=Hashable)
+BoxLayout = Literal["xyxy", "xywh", "cxcywh"]
 
 
 @dataclass
@@ -20,6 +22,8 @@ class Images:
     """(m, 2) width and height in pixels, as declared. Anything but positive numbers is unknown."""
     names: Sequence[str] = ()
     """Empty where each image is named after its file."""
+    splits: Sequence[str] = ()
+    """As the file names them, if it does."""
 
     @classmethod
     def one_a_file(cls, files: int) -> "Images":
@@ -33,7 +37,7 @@ class Labels:
     images: Images
     image: Indices
     corners: F64
-    """(n, 4) left, top, right, bottom; NaN for what is not a number."""
+    """(n, 4) in one of `layouts`; NaN for what is not a number."""
     normalized: bool
     """Whether corners are fractions of the image, not pixels."""
     class_names: Sequence[str]
@@ -42,6 +46,23 @@ class Labels:
     skips: U8
     """`Skip.KEPT`, or a reason that only the reader can know."""
     difficult: Mask | None = None
+    layouts: tuple[BoxLayout, ...] = ("xyxy",)
+    """How `corners` is meant. Several, where the format leaves that open."""
+
+    def of_images(self, wanted: Mask) -> "Labels":
+        boxes = wanted[self.image]
+        images = self.images
+        names = list(compress(images.names, wanted))
+        return replace(
+            self,
+            images=Images(images.files[wanted], images.sizes[wanted], names),
+            image=(np.cumsum(wanted) - 1)[self.image[boxes]],
+            corners=self.corners[boxes],
+            classes=self.classes[boxes],
+            lines=self.lines[boxes],
+            skips=self.skips[boxes],
+            difficult=None if self.difficult is None else self.difficult[boxes],
+        )
 
 
 def to_numbers(values: Sequence[Any]) -> F64:
@@ -65,17 +86,19 @@ def encode(values: Sequence[Key]) -> tuple[list[Key], Indices]:
     return list(places), np.fromiter(map(places.__getitem__, values), np.int32, len(values))
 
 
-def from_corner_and_size(boxes: F64) -> F64:
-    """Turn rows of left, top, width, height into corners, in place."""
-    boxes[:, 2] += boxes[:, 0]
-    boxes[:, 3] += boxes[:, 1]
+def to_corners(boxes: F64, layout: BoxLayout) -> F64:
+    """In place."""
+    for side in range(2 if layout != "xyxy" else 0):
+        if layout == "cxcywh":
+            boxes[:, side] -= boxes[:, side + 2] / 2
+        boxes[:, side + 2] += boxes[:, side]
     return boxes
 
 
-def from_centre_and_size(boxes: F64) -> F64:
-    boxes[:, 0] -= boxes[:, 2] / 2
-    boxes[:, 1] -= boxes[:, 3] / 2
-    return from_corner_and_size(boxes)
+def are_fractions(values: F64) -> bool:
+    """Whether most boxes are normalized, for a format that allows either."""
+    pixels, unknown = any_in_row(np.abs(values) > 1.5), any_in_row(np.isnan(values))
+    return bool((~pixels & ~unknown).sum() > pixels.sum())
 
 
 def skips_where(count: int, cases: Iterable[tuple[Skip, Mask]]) -> U8:

@@ -25,16 +25,12 @@ class Rows:
     files: Indices
     lines: Indices
     starts: Indices
-    """The place of the row's first field in `fields` and `numbers`."""
+    """The place of the row's first field in `numbers`."""
     widths: Indices
     """The number of fields."""
 
     def __len__(self) -> int:
         return len(self.starts)
-
-    @cached_property
-    def fields(self) -> list[bytes]:
-        return self.text.split()
 
     @cached_property
     def numbers(self) -> F64:
@@ -44,17 +40,13 @@ class Rows:
         try:
             return np.loadtxt([self.text.replace(b"\n", b" ")], comments=None, ndmin=1)
         except ValueError:
-            return to_numbers(self.fields)
+            return to_numbers(self.text.split())
 
     def columns(self, first: int, count: int) -> F64:
         """(rows, count) numbers. A row that is too short gives values that mean nothing."""
         return self.numbers.take(
             self.starts[:, None] + np.arange(first, first + count), mode="clip"
         )
-
-    def words(self, column: int) -> list[str]:
-        places = self.starts + np.minimum(column, self.widths - 1)
-        return [self.fields[place].decode(errors="replace") for place in places.tolist()]
 
     def enclosing(self, rows: Indices, first: int, points: Indices) -> F64:
         """The corners around each of these rows' x, y pairs, which begin at column `first`."""

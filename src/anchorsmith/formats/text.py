@@ -1,8 +1,9 @@
-"""Bytes to UTF-8, JSON and XML, safely."""
+"""Bytes to lines, JSON and XML, safely."""
 
 import json
 import re
-from typing import TypeVar
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 import msgspec
 from lxml import etree
@@ -19,6 +20,7 @@ XML_PARSER = etree.XMLParser(
     remove_comments=True,
     collect_ids=False,
 )
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 NON_FINITE = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
 
 
@@ -38,13 +40,44 @@ def parse_json(data: bytes, shape: type[T]) -> T:
     return parse_json(repaired, shape)
 
 
-def parse_xml(data: bytes, root_tag: str) -> Element:
+def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped."""
+    for number, line in enumerate(utf8(data).splitlines(), 1):
+        if text := line.decode(errors="replace").rstrip("\x1a").strip():
+            yield number, text
+
+
+def json_lines(data: bytes) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """None for a line that is not a JSON object."""
+    for number, line in numbered_lines(data):
+        try:
+            yield number, parse_json(line.encode(), dict[str, Any])
+        except Unreadable:
+            yield number, None
+
+
+def objects_in(value: object) -> Iterator[dict[str, Any]]:
+    """The JSON objects in a list; none if `value` is no list."""
+    return (item for item in (value if isinstance(value, list) else ()) if isinstance(item, dict))
+
+
+def values_of(value: object, *keys: str) -> list[Any]:
+    """A JSON object's values; None for each that it lacks, or if `value` is no object."""
+    return [value.get(key) if isinstance(value, dict) else None for key in keys]
+
+
+def root_tag(head: bytes) -> bytes:
+    found = re.search(rb"<([A-Za-z_][\w.:-]*)", re.sub(rb"(?s)<!--.*?(-->|$)", b"", head[:8192]))
+    return found[1] if found else b""
+
+
+def parse_xml(data: bytes, tag: str) -> Element:
     try:
         root = etree.fromstring(data.lstrip(), XML_PARSER)
     except etree.XMLSyntaxError as error:
         raise Unreadable(error.msg) from None
     if b"!" in data and (dtd := root.getroottree().docinfo.internalDTD) and dtd.entities():
         raise Unreadable("it declares XML entities, which are never expanded")
-    if root.tag != root_tag:
-        raise Unreadable(f"it starts with <{root.tag!s}>, not <{root_tag}>")
+    if root.tag != tag:
+        raise Unreadable(f"it starts with <{root.tag!s}>, not <{tag}>")
     return root

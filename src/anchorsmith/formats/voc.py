@@ -1,6 +1,5 @@
 """PASCAL VOC: one XML file an image, with corners in pixels."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -8,7 +7,7 @@ from lxml import etree
 
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
-from anchorsmith.formats.text import Element, parse_xml
+from anchorsmith.formats.text import Element, parse_xml, root_tag
 
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
 FILES_A_TREE = 64
@@ -17,8 +16,8 @@ FILES_A_TREE = 64
 
 def recognise(head: bytes) -> bool:
     # LabelMe's old web tool also writes <annotation>, but with polygons of <pt>.
-    is_annotation = re.match(rb"(?:\s|<[?!][^>]*>)*<annotation[\s>/]", head)
-    return bool(is_annotation) and (b"<bndbox" in head or b"<pt>" not in head)
+    is_annotation = root_tag(head) == b"annotation"
+    return is_annotation and (b"<bndbox" in head or b"<pt>" not in head)
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:

@@ -13,8 +13,8 @@ from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.labels import (
     Images,
     Labels,
-    from_centre_and_size,
     skips_where,
+    to_corners,
     to_numbers,
 )
 from anchorsmith.formats.rows import Rows, first_rows, split_rows
@@ -36,7 +36,8 @@ def recognise(head: bytes) -> bool:
         if len(fields) < 5 or np.isnan(numbers).any() or numbers[0] % 1:
             continue
         # Five or six pixel values are YOLO gone wrong. Longer rows of them are another format.
-        if len(fields) <= 6 or np.abs(numbers[1:5]).max() <= LARGEST_FRACTION:
+        fractions = np.abs(numbers[1:5]).max() <= LARGEST_FRACTION and b"." in b"".join(fields)
+        if len(fields) <= 6 or fractions:
             return True
     return False
 
@@ -50,7 +51,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     numbers = rows.columns(0, 5)
     class_ids, boxes = numbers[:, 0], numbers[:, 1:].copy()
     in_pixels = np.abs(boxes) > LARGEST_FRACTION
-    corners = from_centre_and_size(boxes)
+    corners = to_corners(boxes, "cxcywh")
 
     if (polygons := np.flatnonzero(_are_polygons(rows, hints))).size:
         corners[polygons] = rows.enclosing(polygons, 1, (rows.widths[polygons] - 1) // 2)

@@ -33,6 +33,8 @@ class JobStore:
         job = _job(record)
         if b"result" in record:
             job.result.CopyFrom(self.anchor_set(record[b"result"].decode()))
+        elif job.state == v1.Job.SUCCEEDED:
+            job.MergeFromString(self.redis.get(f"{PREFIX}outcome:{name}") or b"")
         return job
 
     def page(self, project: str, size: int, before: int | None) -> tuple[list[v1.Job], int | None]:
@@ -79,9 +81,13 @@ class JobStore:
         best = "" if score is None else score
         return _units(self._fenced("finish", attempt, next_total, best, *pairs))
 
-    def succeed(self, attempt: Attempt, result: v1.AnchorSet) -> None:
-        result.name = names.anchor_set_of(attempt.unit.job)
-        self._fenced("succeed", attempt, result.name, result.SerializeToString())
+    def succeed(self, attempt: Attempt, outcome: v1.Job) -> None:
+        """Anchors are stored on their own, to outlive the job. Other outcomes go with it."""
+        if outcome.HasField("result"):
+            name = outcome.result.name = names.anchor_set_of(attempt.unit.job)
+            self._fenced("succeed", attempt, name, outcome.result.SerializeToString())
+        else:
+            self._fenced("succeed", attempt, "", outcome.SerializeToString())
 
     def fail(self, attempt: Attempt, error: AnchorsmithError) -> None:
         """Bad input fails the job at once. Anything else is tried again first."""

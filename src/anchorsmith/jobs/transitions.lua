@@ -127,10 +127,16 @@ function steps.finish(unit, attempt, next_total, score)
   return begin_stage(job, stage + 1, next_total)
 end
 
-function steps.succeed(unit, attempt, name, result)
+function steps.succeed(unit, attempt, result_name, outcome)
   if not holds(unit, attempt) then return end
-  close(job_of(unit), 'SUCCEEDED', 'result', name, 'done', 1)
-  redis.call('SET', PREFIX .. 'result:' .. name, result)
+  local job = job_of(unit)
+  close(job, 'SUCCEEDED', 'done', 1)
+  if result_name == '' then
+    redis.call('SET', PREFIX .. 'outcome:' .. job, outcome)
+  else
+    redis.call('SET', PREFIX .. 'result:' .. result_name, outcome)
+    redis.call('HSET', record(job), 'result', result_name)
+  end
 end
 
 function steps.fail(unit, attempt, reason, message)

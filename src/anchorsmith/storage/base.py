@@ -1,22 +1,23 @@
-"""The interface of a storage. Paths are absolute, with forward slashes."""
+"""The interface of a storage. A path is a URL, or absolute with forward slashes."""
 
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from anchorsmith.image_header import image_size
 from anchorsmith.settings import Limits
 
 Kind = Literal["file", "folder"]
 
-IMAGE_SUFFIXES = frozenset(
-    {"jpg", "jpeg", "jfif", "mpo", "png", "bmp", "gif", "webp", "avif", "heic", "heif"}
-    | {"tif", "tiff", "dng", "jp2", "ppm", "pgm", "pbm", "pnm"}
-)
 IMAGE_HEAD_BYTES = 4096
 
 
 class Storage(ABC):
+    cheap_to_open = True
+    """Whether each of many shards can afford to open it anew."""
+    survives_fork = False
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 
@@ -38,21 +39,19 @@ class Storage(ABC):
 
     def image_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
         """Each image's width and height as it is shown, from its header; (0, 0) if it has none."""
-        sizes = []
-        for path, head in zip(paths, self.read(paths, IMAGE_HEAD_BYTES), strict=True):
-            size = image_size(io.BytesIO(head))
-            if size == (0, 0) and len(head) == IMAGE_HEAD_BYTES:
-                with self.open(path) as file:
-                    size = image_size(file)
-            sizes.append(size)
+        heads = [(image_size(io.BytesIO(h)), len(h)) for h in self.read(paths, IMAGE_HEAD_BYTES)]
+        sizes = [size for size, _ in heads]
+        cut = [place for place, found in enumerate(heads) if found == ((0, 0), IMAGE_HEAD_BYTES)]
+        for place, size in zip(cut, self._long_header_sizes([paths[i] for i in cut]), strict=True):
+            sizes[place] = size
         return sizes
 
-
-def image_size(file: io.BufferedIOBase) -> tuple[int, int]:
-    import imagesize
-
-    width, height = imagesize.get(file, exif_rotation=True)
-    return (width, height) if width > 0 and height > 0 else (0, 0)
+    def _long_header_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
+        sizes = []
+        for path in paths:
+            with self.open(path) as file:
+                sizes.append(image_size(file))
+        return sizes
 
 
 def is_litter(name: str) -> bool:

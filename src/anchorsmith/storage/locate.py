@@ -1,13 +1,18 @@
 """Finds the storage that holds a location."""
 
 import os
+import re
+from functools import cache
 from pathlib import Path
 
+from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason, invalid
 from anchorsmith.settings import Limits, load
 from anchorsmith.storage.base import Storage
 from anchorsmith.storage.disk import Disk
 from anchorsmith.storage.roots import Roots
+
+ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))(?=/|$)", re.IGNORECASE)
 
 
 class Locator:
@@ -16,14 +21,30 @@ class Locator:
     def __init__(self, roots: Roots | None) -> None:
         self.limits = load(Limits)
         self._roots = roots
-        self._disk = Disk(roots, self.limits)
+        self.locate = cache(self._locate)
 
-    def locate(self, location: str) -> tuple[Storage, str]:
+    def _locate(self, location: str) -> tuple[Storage, str]:
         """The storage, and the path within it of a file or folder that exists."""
         if not location:
             raise invalid("the source is empty; name a dataset's folder or file")
-        anchored = self._roots.absolute(location) if self._roots else location
-        path = Path(os.path.abspath(anchored)).as_posix()
-        if self._disk.kind(path) is None:
+        path = self._roots.absolute(location) if self._roots else location
+        storage: Storage
+        if bucket := paths.bucket(path):
+            from anchorsmith.storage.bucket import Bucket
+
+            storage, path = Bucket(bucket, self._roots, self.limits), paths.normal(path)
+        else:
+            storage, path = Disk(self._roots, self.limits), Path(os.path.abspath(path)).as_posix()
+        for suffix in ARCHIVE_SUFFIX.finditer(path):
+            if storage.kind(archive := path[: suffix.end()]) == "file":
+                storage = self._open_archive(storage, archive)
+                break
+        if storage.kind(path) is None:
             raise InputError(Reason.NOT_FOUND, f"there is no file or folder at {path}")
-        return self._disk, path
+        return storage, path
+
+    def _open_archive(self, holder: Storage, path: str) -> Storage:
+        from anchorsmith.storage.tar import Tar
+        from anchorsmith.storage.zip import Zip
+
+        return (Zip if paths.suffix(path) == "zip" else Tar)(path, holder.open(path), self.limits)

@@ -1,34 +1,41 @@
-"""The places that the service may read."""
+"""The places that the service may read: folders, and buckets or prefixes within them."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason
 
 
 class Roots:
     def __init__(self, roots: Iterable[str]) -> None:
-        self.folders = [Path(os.path.realpath(root)) for root in roots]
+        self.places = [_real(root) for root in roots]
 
     def existing(self) -> list[str]:
-        """The roots in full. Raises for one that is not there."""
-        for folder in self.folders:
-            if not folder.is_dir():
-                raise InputError(Reason.NOT_FOUND, f"the root {folder} is not a folder")
-        return [str(folder) for folder in self.folders]
+        """The roots in full. Raises for a folder that is not there."""
+        for place in self.places:
+            if not paths.bucket(place) and not os.path.isdir(place):
+                raise InputError(Reason.NOT_FOUND, f"the root {place} is not a folder")
+        return self.places
 
     def absolute(self, location: str) -> str:
         """A relative path starts at the first root."""
-        return os.path.join(self.folders[0], location) if self.folders else location
+        if paths.bucket(location) or not self.places:
+            return location
+        return os.path.join(self.places[0], location)
 
     def check(self, path: str) -> str:
         """The real path, with links followed. Raises unless it lies under a root."""
-        real = Path(os.path.realpath(path))
-        if not any(real.is_relative_to(folder) for folder in self.folders):
+        real = _real(path)
+        if not any(paths.inside(real).startswith(paths.inside(place)) for place in self.places):
             raise InputError(
                 Reason.OUTSIDE_ROOTS,
                 f"{path} leads outside the roots that the service may read; "
                 "add its place with --root or ANCHORSMITH_ROOTS",
             )
-        return str(real)
+        return real
+
+
+def _real(path: str) -> str:
+    return paths.normal(path) if paths.bucket(path) else Path(os.path.realpath(path)).as_posix()

@@ -104,3 +104,47 @@ class Problem(_message.Message):
     line: int
     detail: str
     def __init__(self, reason: _Optional[str] = ..., file: _Optional[str] = ..., line: _Optional[int] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class Inspection(_message.Message):
+    __slots__ = ("dataset", "splits", "classes", "spread", "fault", "spec")
+    class Class(_message.Message):
+        __slots__ = ("name", "boxes", "median")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        BOXES_FIELD_NUMBER: _ClassVar[int]
+        MEDIAN_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        boxes: int
+        median: _spec_pb2.Anchor
+        def __init__(self, name: _Optional[str] = ..., boxes: _Optional[int] = ..., median: _Optional[_Union[_spec_pb2.Anchor, _Mapping]] = ...) -> None: ...
+    class Percentile(_message.Message):
+        __slots__ = ("percent", "width", "height")
+        PERCENT_FIELD_NUMBER: _ClassVar[int]
+        WIDTH_FIELD_NUMBER: _ClassVar[int]
+        HEIGHT_FIELD_NUMBER: _ClassVar[int]
+        percent: float
+        width: float
+        height: float
+        def __init__(self, percent: _Optional[float] = ..., width: _Optional[float] = ..., height: _Optional[float] = ...) -> None: ...
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    SPLITS_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    SPREAD_FIELD_NUMBER: _ClassVar[int]
+    FAULT_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    dataset: Dataset
+    splits: _containers.RepeatedCompositeFieldContainer[Dataset]
+    classes: _containers.RepeatedCompositeFieldContainer[Inspection.Class]
+    spread: _containers.RepeatedCompositeFieldContainer[Inspection.Percentile]
+    fault: Error
+    spec: _spec_pb2.Spec
+    def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ..., splits: _Optional[_Iterable[_Union[Dataset, _Mapping]]] = ..., classes: _Optional[_Iterable[_Union[Inspection.Class, _Mapping]]] = ..., spread: _Optional[_Iterable[_Union[Inspection.Percentile, _Mapping]]] = ..., fault: _Optional[_Union[Error, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
+
+class Error(_message.Message):
+    __slots__ = ("code", "reason", "message")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    reason: str
+    message: str
+    def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...

@@ -24,21 +24,31 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61nchorsmith/v1/spec.proto\x12\x0e\x61nchorsmith.v1\"\xf9\x04\n\x04Spec\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\r\n\x05split\x18\x03 \x01(\t\x12(\n\nimage_size\x18\x04 \x01(\x0b\x32\x14.anchorsmith.v1.Size\x12\x0e\n\x06images\x18\x05 \x01(\t\x12\x13\n\x0bimage_sizes\x18\x06 \x01(\t\x12\x15\n\x08problems\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\"\n\x04size\x18\x14 \x01(\x0b\x32\x14.anchorsmith.v1.Size\x12+\n\x06resize\x18\x15 \x01(\x0e\x32\x1b.anchorsmith.v1.Spec.Resize\x12\x14\n\x07\x61nchors\x18\x1e \x01(\x05H\x01\x88\x01\x01\x12\x13\n\x06levels\x18\x1f \x01(\x05H\x02\x88\x01\x01\x12\x0f\n\x07strides\x18  \x03(\x05\x12\x31\n\tobjective\x18! \x01(\x0e\x32\x1e.anchorsmith.v1.Spec.Objective\x12\x15\n\x08\x61nchor_t\x18\" \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04seed\x18# \x01(\rH\x04\x88\x01\x01\x12\x15\n\x08restarts\x18$ \x01(\x05H\x05\x88\x01\x01\x12\x10\n\x08\x64\x65tector\x18\x32 \x01(\t\"F\n\x06Resize\x12\x16\n\x12RESIZE_UNSPECIFIED\x10\x00\x12\r\n\tLETTERBOX\x10\x01\x12\x0b\n\x07STRETCH\x10\x02\x12\x08\n\x04NONE\x10\x03\":\n\tObjective\x12\x19\n\x15OBJECTIVE_UNSPECIFIED\x10\x00\x12\x07\n\x03IOU\x10\x01\x12\t\n\x05RATIO\x10\x02\x42\x0b\n\t_problemsB\n\n\x08_anchorsB\t\n\x07_levelsB\x0b\n\t_anchor_tB\x07\n\x05_seedB\x0b\n\t_restarts\"%\n\x04Size\x12\r\n\x05width\x18\x01 \x01(\x05\x12\x0e\n\x06height\x18\x02 \x01(\x05\"\'\n\x06\x41nchor\x12\r\n\x05width\x18\x01 \x01(\x01\x12\x0e\n\x06height\x18\x02 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61nchorsmith/v1/spec.proto\x12\x0e\x61nchorsmith.v1\"\x90\t\n\x04Spec\x12\'\n\x04task\x18< \x01(\x0e\x32\x19.anchorsmith.v1.Spec.Task\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\r\n\x05split\x18\x03 \x01(\t\x12(\n\nimage_size\x18\x04 \x01(\x0b\x32\x14.anchorsmith.v1.Size\x12\x0e\n\x06images\x18\x05 \x01(\t\x12\x13\n\x0bimage_sizes\x18\x06 \x01(\t\x12\x15\n\x08problems\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\x32\n\x07\x63olumns\x18\x08 \x03(\x0b\x32!.anchorsmith.v1.Spec.ColumnsEntry\x12\x32\n\nbox_layout\x18\t \x01(\x0e\x32\x1e.anchorsmith.v1.Spec.BoxLayout\x12\x0f\n\x07\x63lasses\x18\n \x03(\t\x12\x17\n\x0f\x65xclude_classes\x18\x0b \x03(\t\x12\x10\n\x08min_size\x18\x0c \x01(\x01\x12\x10\n\x08max_size\x18\r \x01(\x01\x12\x0c\n\x04trim\x18\x0e \x01(\x01\x12\x16\n\x0eskip_difficult\x18\x0f \x01(\x08\x12+\n\x06weight\x18\x10 \x01(\x0e\x32\x1b.anchorsmith.v1.Spec.Weight\x12\"\n\x04size\x18\x14 \x01(\x0b\x32\x14.anchorsmith.v1.Size\x12+\n\x06resize\x18\x15 \x01(\x0e\x32\x1b.anchorsmith.v1.Spec.Resize\x12\x14\n\x07\x61nchors\x18\x1e \x01(\x05H\x01\x88\x01\x01\x12\x13\n\x06levels\x18\x1f \x01(\x05H\x02\x88\x01\x01\x12\x0f\n\x07strides\x18  \x03(\x05\x12\x31\n\tobjective\x18! \x01(\x0e\x32\x1e.anchorsmith.v1.Spec.Objective\x12\x15\n\x08\x61nchor_t\x18\" \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04seed\x18# \x01(\rH\x04\x88\x01\x01\x12\x15\n\x08restarts\x18$ \x01(\x05H\x05\x88\x01\x01\x12\x10\n\x08\x64\x65tector\x18\x32 \x01(\t\x1a.\n\x0c\x43olumnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x06Resize\x12\x16\n\x12RESIZE_UNSPECIFIED\x10\x00\x12\r\n\tLETTERBOX\x10\x01\x12\x0b\n\x07STRETCH\x10\x02\x12\x08\n\x04NONE\x10\x03\":\n\tObjective\x12\x19\n\x15OBJECTIVE_UNSPECIFIED\x10\x00\x12\x07\n\x03IOU\x10\x01\x12\t\n\x05RATIO\x10\x02\"G\n\tBoxLayout\x12\x1a\n\x16\x42OX_LAYOUT_UNSPECIFIED\x10\x00\x12\x08\n\x04XYXY\x10\x01\x12\x08\n\x04XYWH\x10\x02\x12\n\n\x06\x43XCYWH\x10\x03\"6\n\x06Weight\x12\x16\n\x12WEIGHT_UNSPECIFIED\x10\x00\x12\t\n\x05\x43LASS\x10\x01\x12\t\n\x05SCALE\x10\x02\"2\n\x04Task\x12\x14\n\x10TASK_UNSPECIFIED\x10\x00\x12\x07\n\x03\x46IT\x10\x01\x12\x0b\n\x07INSPECT\x10\x02\x42\x0b\n\t_problemsB\n\n\x08_anchorsB\t\n\x07_levelsB\x0b\n\t_anchor_tB\x07\n\x05_seedB\x0b\n\t_restarts\"%\n\x04Size\x12\r\n\x05width\x18\x01 \x01(\x05\x12\x0e\n\x06height\x18\x02 \x01(\x05\"\'\n\x06\x41nchor\x12\r\n\x05width\x18\x01 \x01(\x01\x12\x0e\n\x06height\x18\x02 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'anchorsmith.v1.spec_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_SPEC_COLUMNSENTRY']._loaded_options = None
+  _globals['_SPEC_COLUMNSENTRY']._serialized_options = b'8\001'
   _globals['_SPEC']._serialized_start=46
-  _globals['_SPEC']._serialized_end=679
-  _globals['_SPEC_RESIZE']._serialized_start=478
-  _globals['_SPEC_RESIZE']._serialized_end=548
-  _globals['_SPEC_OBJECTIVE']._serialized_start=550
-  _globals['_SPEC_OBJECTIVE']._serialized_end=608
-  _globals['_SIZE']._serialized_start=681
-  _globals['_SIZE']._serialized_end=718
-  _globals['_ANCHOR']._serialized_start=720
-  _globals['_ANCHOR']._serialized_end=759
+  _globals['_SPEC']._serialized_end=1214
+  _globals['_SPEC_COLUMNSENTRY']._serialized_start=784
+  _globals['_SPEC_COLUMNSENTRY']._serialized_end=830
+  _globals['_SPEC_RESIZE']._serialized_start=832
+  _globals['_SPEC_RESIZE']._serialized_end=902
+  _globals['_SPEC_OBJECTIVE']._serialized_start=904
+  _globals['_SPEC_OBJECTIVE']._serialized_end=962
+  _globals['_SPEC_BOXLAYOUT']._serialized_start=964
+  _globals['_SPEC_BOXLAYOUT']._serialized_end=1035
+  _globals['_SPEC_WEIGHT']._serialized_start=1037
+  _globals['_SPEC_WEIGHT']._serialized_end=1091
+  _globals['_SPEC_TASK']._serialized_start=1093
+  _globals['_SPEC_TASK']._serialized_end=1143
+  _globals['_SIZE']._serialized_start=1216
+  _globals['_SIZE']._serialized_end=1253
+  _globals['_ANCHOR']._serialized_start=1255
+  _globals['_ANCHOR']._serialized_end=1294
 # @@protoc_insertion_point(module_scope)

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Spec(_message.Message):
-    __slots__ = ("source", "format", "split", "image_size", "images", "image_sizes", "problems", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "detector")
+    __slots__ = ("task", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "detector")
     class Resize(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RESIZE_UNSPECIFIED: _ClassVar[Spec.Resize]
@@ -26,6 +26,40 @@ class Spec(_message.Message):
     OBJECTIVE_UNSPECIFIED: Spec.Objective
     IOU: Spec.Objective
     RATIO: Spec.Objective
+    class BoxLayout(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        BOX_LAYOUT_UNSPECIFIED: _ClassVar[Spec.BoxLayout]
+        XYXY: _ClassVar[Spec.BoxLayout]
+        XYWH: _ClassVar[Spec.BoxLayout]
+        CXCYWH: _ClassVar[Spec.BoxLayout]
+    BOX_LAYOUT_UNSPECIFIED: Spec.BoxLayout
+    XYXY: Spec.BoxLayout
+    XYWH: Spec.BoxLayout
+    CXCYWH: Spec.BoxLayout
+    class Weight(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        WEIGHT_UNSPECIFIED: _ClassVar[Spec.Weight]
+        CLASS: _ClassVar[Spec.Weight]
+        SCALE: _ClassVar[Spec.Weight]
+    WEIGHT_UNSPECIFIED: Spec.Weight
+    CLASS: Spec.Weight
+    SCALE: Spec.Weight
+    class Task(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        TASK_UNSPECIFIED: _ClassVar[Spec.Task]
+        FIT: _ClassVar[Spec.Task]
+        INSPECT: _ClassVar[Spec.Task]
+    TASK_UNSPECIFIED: Spec.Task
+    FIT: Spec.Task
+    INSPECT: Spec.Task
+    class ColumnsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    TASK_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +67,15 @@ class Spec(_message.Message):
     IMAGES_FIELD_NUMBER: _ClassVar[int]
     IMAGE_SIZES_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    BOX_LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_CLASSES_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SIZE_FIELD_NUMBER: _ClassVar[int]
+    TRIM_FIELD_NUMBER: _ClassVar[int]
+    SKIP_DIFFICULT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     RESIZE_FIELD_NUMBER: _ClassVar[int]
     ANCHORS_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +86,7 @@ class Spec(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
     DETECTOR_FIELD_NUMBER: _ClassVar[int]
+    task: Spec.Task
     source: str
     format: str
     split: str
@@ -50,6 +94,15 @@ class Spec(_message.Message):
     images: str
     image_sizes: str
     problems: int
+    columns: _containers.ScalarMap[str, str]
+    box_layout: Spec.BoxLayout
+    classes: _containers.RepeatedScalarFieldContainer[str]
+    exclude_classes: _containers.RepeatedScalarFieldContainer[str]
+    min_size: float
+    max_size: float
+    trim: float
+    skip_difficult: bool
+    weight: Spec.Weight
     size: Size
     resize: Spec.Resize
     anchors: int
@@ -60,7 +113,7 @@ class Spec(_message.Message):
     seed: int
     restarts: int
     detector: str
-    def __init__(self, source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., detector: _Optional[str] = ...) -> None: ...
+    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., detector: _Optional[str] = ...) -> None: ...
 
 class Size(_message.Message):
     __slots__ = ("width", "height")

@@ -1,0 +1,19 @@
+"""Runs a task in this process or on a service, showing its progress."""
+
+from typing import Any
+
+from anchorsmith import v1
+from anchorsmith.cli.options import connect
+from anchorsmith.cli.progress import show_progress
+from anchorsmith.options import to_spec
+
+
+def run_task(task: v1.Spec.Task, source: str, options: Any, server: str | None) -> v1.Job:
+    """A job that holds the task's outcome."""
+    spec = to_spec(source, options, task)
+    with show_progress() as progress:
+        if server:
+            return connect(server).run(spec, progress)
+        from anchorsmith import local
+
+        return local.run(spec, progress)

@@ -1,0 +1,64 @@
+"""The user's choice of boxes, and their weights."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from anchorsmith import v1
+from anchorsmith.arrays import F32, I32, Indices, Mask
+from anchorsmith.formats.labels import Labels
+from anchorsmith.skips import Skip
+
+TOTAL_WEIGHT = 2**30
+SMALLEST_SCALE_SHARE = 0.01
+"""An octave with fewer boxes counts as if it had this share, so a stray box wins no anchor."""
+
+
+def by_label(labels: Labels, spec: v1.Spec, ids: dict[int, str]) -> list[tuple[Skip, Mask]]:
+    """`ids` lets a class that has a name be chosen by its number too."""
+    cases = []
+    if spec.classes or spec.exclude_classes:
+        wanted, unwanted = names(spec.classes, ids), names(spec.exclude_classes, ids)
+        out = [
+            name in unwanted or bool(wanted and name not in wanted) for name in labels.class_names
+        ]
+        cases.append((Skip.OTHER_CLASS, np.array(out, bool)[labels.classes]))
+    if spec.skip_difficult and labels.difficult is not None:
+        cases.append((Skip.DIFFICULT, labels.difficult))
+    return cases
+
+
+def names(given: Iterable[str], ids: dict[int, str]) -> set[str]:
+    by_number = {str(id_): name for id_, name in ids.items()}
+    return {name if name in ids.values() else by_number.get(name, name) for name in given}
+
+
+def by_size(input_px: F32, spec: v1.Spec) -> list[tuple[Skip, Mask]]:
+    # Rounded, so that a side of exactly the limit is not lost to float32.
+    sides = input_px.astype(np.float64).round(2)
+    return [
+        (Skip.TOO_SMALL, sides.min(axis=0) < spec.min_size),
+        (Skip.TOO_LARGE, sides.max(axis=0) > (spec.max_size or np.inf)),
+    ]
+
+
+def outliers(input_px: F32, percent: float) -> Mask:
+    """Boxes whose width or height is among the lowest or the highest `percent`."""
+    low = np.percentile(input_px, percent, axis=1, method="lower", keepdims=True)
+    high = np.percentile(input_px, 100 - percent, axis=1, method="higher", keepdims=True)
+    return np.asarray(((input_px < low) | (input_px > high)).any(axis=0))
+
+
+def weights(input_px: F32, classes: Indices, weighting: int) -> I32:
+    """Positive integers that give every class, or every octave of size, the same total."""
+    if weighting == v1.Spec.CLASS:
+        groups, fewest = classes, 1.0
+    elif weighting == v1.Spec.SCALE:
+        octaves = (np.frexp(input_px[0] * input_px[1])[1] - 1) // 2
+        groups, fewest = octaves - octaves.min(), SMALLEST_SCALE_SHARE * len(octaves)
+    else:
+        return np.ones(input_px.shape[1], np.int32)
+    counts = np.bincount(groups)
+    each = 1 / np.maximum(counts, fewest)
+    each *= TOTAL_WEIGHT / (each @ counts)
+    return np.maximum(each, 1).astype(np.int32)[groups]

@@ -1,0 +1,35 @@
+"""keras-yolo lists: a line holds an image's path, then boxes as `left,top,right,bottom,class`."""
+
+import re
+
+from anchorsmith.formats.base import Format, Hints
+from anchorsmith.formats.collector import Collector
+from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.text import numbered_lines
+from anchorsmith.image_header import IMAGE_SUFFIXES
+from anchorsmith.skips import Skip
+
+# A path may hold spaces, so it ends at its suffix.
+LINE = re.compile(rf"(.*?\.(?:{'|'.join(sorted(IMAGE_SUFFIXES))}))(?:\s+(.*))?", re.IGNORECASE)
+FIRST_BOX = re.compile(r"(-?[\d.]+,){4}[^,\s]+(\s|$)")
+
+
+def recognise(head: bytes) -> bool:
+    lines = (LINE.fullmatch(line) for _, line in numbered_lines(head))
+    return any(line and FIRST_BOX.match(line[2] or "") for line in lines)
+
+
+def read(files: list[bytes], hints: Hints) -> Labels:
+    found = Collector()
+    for number, text in numbered_lines(files[0]):
+        if not (line := LINE.fullmatch(text)):
+            found.skip(found.image(), Skip.MALFORMED, number)
+            continue
+        image = found.image(line[1])
+        for box in (line[2] or "").split():
+            *corners, label = box.split(",")
+            found.box(image, label, corners, number)
+    return found.labels()
+
+
+FORMAT = Format(("txt",), per_image=False, recognise=recognise, read=read)

@@ -1,0 +1,59 @@
+"""LabelMe: one JSON file an image, with shapes as points in pixels."""
+
+import math
+import re
+from typing import Any
+
+import msgspec
+
+from anchorsmith.formats.base import Format, Hints
+from anchorsmith.formats.collector import Collector, enclosing
+from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.text import parse_json
+from anchorsmith.skips import Skip
+
+WITHOUT_AREA = ("point", "points", "line", "linestrip")
+
+
+class Shape(msgspec.Struct):
+    label: Any = ""
+    points: Any = None
+    shape_type: str | None = None
+    difficult: Any = False
+
+
+class File(msgspec.Struct, rename="camel"):
+    shapes: list[Shape]
+    image_width: Any = 0
+    image_height: Any = 0
+
+
+def recognise(head: bytes) -> bool:
+    has_shapes = re.search(rb'"shapes"\s*:\s*\[\s*(\]|\{.*?"points")', head, re.DOTALL)
+    return head.lstrip().startswith(b"{") and bool(has_shapes or b'"imageData"' in head)
+
+
+def read(files: list[bytes], hints: Hints) -> Labels:
+    found = Collector()
+    for number, data in enumerate(files):
+        file = parse_json(data, File)
+        image = found.image("", file.image_width, file.image_height, file=number)
+        for shape in file.shapes:
+            if shape.shape_type in WITHOUT_AREA:
+                found.skip(image, Skip.NOT_A_BOX)
+            else:
+                found.box(image, shape.label, _corners(shape), difficult=shape.difficult is True)
+    return found.labels(named=False)
+
+
+def _corners(shape: Shape) -> list[float] | None:
+    """A rectangle's two points come in the order that they were dragged."""
+    match shape.shape_type, shape.points:
+        case "circle", [[_, _] as centre, [_, _] as on_rim]:
+            x, y = to_numbers(centre).tolist()
+            radius = math.dist((x, y), to_numbers(on_rim))
+            return [x - radius, y - radius, x + radius, y + radius]
+    return enclosing(shape.points)
+
+
+FORMAT = Format(("json",), per_image=True, recognise=recognise, read=read)

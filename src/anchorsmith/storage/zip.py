@@ -1,0 +1,54 @@
+"""Zip archives, read a member at a time."""
+
+import io
+import zipfile
+import zlib
+
+from anchorsmith import paths
+from anchorsmith.image_header import IMAGE_SUFFIXES
+from anchorsmith.settings import Limits
+from anchorsmith.storage.archive import Archive
+
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+LONGEST_IMAGE_BYTES = 128 << 20
+
+
+class Zip(Archive):
+    def __init__(self, path: str, file: io.BufferedIOBase, limits: Limits) -> None:
+        super().__init__(path, limits)
+        stored = file.seek(0, io.SEEK_END)
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except DAMAGE as error:
+            raise self._damaged(error) from None
+        entries = [info for info in self._zip.infolist() if not info.filename.endswith(("/", "\\"))]
+        limits.check("max_files", len(entries), f"the number of files in {path}")
+        self._members = {self._member_path(_name(info)): info for info in entries}
+        self._index(self._members)
+        others = (info for info in entries if paths.suffix(info.filename) not in IMAGE_SUFFIXES)
+        limits.check_expansion(sum(info.file_size for info in others), stored, path)
+
+    def open(self, path: str) -> io.BufferedIOBase:
+        return io.BytesIO(self._read(path, LONGEST_IMAGE_BYTES))
+
+    def _read(self, path: str, head: int | None) -> bytes:
+        info = self._members[path]
+        # zipfile cannot bound the output of the other methods.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise self._damaged("it is not compressed with Deflate; zip it again, or unpack it")
+        if info.flag_bits & 1:
+            raise self._damaged("it needs a password; unpack it first")
+        if not head:
+            self.limits.check("max_file_bytes", info.file_size, f"the size of {path}")
+        try:
+            with self._zip.open(info) as member:
+                return member.read(head or info.file_size)
+        except DAMAGE as error:
+            raise self._damaged(error) from None
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 names without saying so, and zipfile then takes them for code page 437."""
+    if info.flag_bits & 0x800 or info.filename.isascii():
+        return info.filename
+    return info.orig_filename.encode("cp437").decode(errors="surrogateescape")
