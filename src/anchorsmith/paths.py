@@ -3,7 +3,9 @@
 import posixpath
 import re
 from bisect import bisect_left
+from collections import defaultdict
 
+AFTER_SLASH = chr(ord("/") + 1)
 BUCKET = re.compile(r"(?:s3|gs|az)://[a-z0-9][a-z0-9._-]{1,221}(?=/|$)")
 
 
@@ -39,8 +41,29 @@ def relative(path: str, folder: str) -> str:
 def below(files: list[str], folder: str) -> list[str]:
     """Those of the sorted `files` that are below `folder`."""
     prefix = inside(folder)
-    past = prefix[:-1] + chr(ord("/") + 1)
-    return files[bisect_left(files, prefix) : bisect_left(files, past)]
+    return files[bisect_left(files, prefix) : bisect_left(files, prefix[:-1] + AFTER_SLASH)]
+
+
+def grouped(files: list[str]) -> dict[tuple[str, str], list[str]]:
+    """Sorted files by folder and suffix. A folder of one kind of file is taken in one step."""
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    start, mixed = 0, set[str]()
+    while start < len(files):
+        first = files[start]
+        folder, ending = first[: first.rfind("/")], first[first.rfind(".") :] + "\0"
+        end = bisect_left(files, folder + AFTER_SLASH, start)
+        last = files[end - 1]
+        if folder not in mixed and last.rfind("/") == len(folder) and last.endswith(ending[:-1]):
+            text, count = "\0".join(files[start:end]) + "\0", end - start
+            if text.count(ending) == count and text.count("/") == count * first.count("/"):
+                groups[folder, suffix(first)] += files[start:end]
+                start = end
+                continue
+        mixed.add(folder)
+        while start < end and (path := files[start]).rfind("/") == len(folder):
+            groups[folder, suffix(path)].append(path)
+            start += 1
+    return groups
 
 
 def bucket(path: str) -> str:

@@ -1,5 +1,7 @@
 import itertools
+import re
 import shutil
+from urllib.parse import unquote
 
 import pytest
 
@@ -85,7 +87,9 @@ def test_roots_cover_prefixes_and_credentials_stay_out_of_logs(s3, stack, tmp_pa
     for outside in ("team2/set", "team/../team2/set", "team/out.yaml", "team/sub/out.yaml"):
         with pytest.raises(anchorsmith.InputError, match="outside the roots"):
             stack.client.fit(f"{url}/{outside}")
-    assert not any("team2" in request["RAW_URI"] for request in s3.requests)
+    assert not any(
+        re.search("(^/sets/|=)all/team2", unquote(request["RAW_URI"])) for request in s3.requests
+    )
 
     s3.fault = lambda request: "403 Forbidden"
     with pytest.raises(anchorsmith.InputError, match="denied") as refused:

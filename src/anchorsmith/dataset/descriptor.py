@@ -1,6 +1,8 @@
 """YOLO datasets that describe themselves: `data.yaml`, Darknet's `.data`, or lists of images."""
 
 import posixpath
+import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +19,7 @@ from anchorsmith.formats.base import Hints
 from anchorsmith.formats.text import utf8
 
 SUFFIXES = ("yaml", "yml", "data")
+LIST_NAME = re.compile(rf"/({'|'.join(SPELLINGS)})\d*\.txt", re.IGNORECASE)
 LARGEST_BYTES = 4 << 20
 
 
@@ -48,16 +51,14 @@ def read_descriptor(tree: Tree, path: str) -> Descriptor | None:
 def find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | None:
     """The description, nearest the top of `folder`, that stands above all of these labels."""
     above = posixpath.commonprefix([labels[0], labels[-1]])
-    files = [
-        path
-        for path in tree.files(folder)
-        if not path.endswith(".jpg") and above.startswith(path[: path.rfind("/") + 1])
-        if not path.endswith(".txt") or path.rfind("/") == len(folder)
-    ]
-    found = [read_descriptor(tree, path) for path in files if paths.suffix(path) in SUFFIXES]
+    files: dict[str, list[str]] = defaultdict(list)
+    for (home, suffix), members in paths.grouped(tree.files(folder)).items():
+        if above.startswith(home + "/") and (suffix != "txt" or home == folder):
+            files[suffix] += members
+    found = [read_descriptor(tree, path) for suffix in SUFFIXES for path in files[suffix]]
     descriptors = sorted(filter(None, found), key=_preference)
     if not descriptors:
-        return _from_lists(tree, [path for path in files if path.endswith(".txt")])
+        return _from_lists(tree, files["txt"])
     first, *rest = descriptors
     for other in rest:
         if _preference(other) == _preference(first) and other.entries != first.entries:
@@ -77,11 +78,11 @@ def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
     listed = Listed(tree, folder)
     layout = Layout("yolo", {}, hints=descriptor.hints, notes=listed.notes)
     for split, entries in descriptor.entries.items():
-        labels: set[str] = set()
+        labels: list[str] = []
         for entry in entries:
             tree.refusal = None
             if found := _labels_of_entry(tree, listed, entry, homes, folder):
-                labels.update(found)
+                labels = sorted({*labels, *found}) if labels else found
                 continue
             layout.missing[split] = tree.refusal or InputError(
                 Reason.NOT_FOUND,
@@ -89,7 +90,7 @@ def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
                 "and no YOLO label files were found for that",
             )
         if labels:
-            layout.splits[split] = sorted(labels)
+            layout.splits[split] = labels
     return layout
 
 
@@ -115,7 +116,7 @@ def _preference(descriptor: Descriptor) -> tuple[int, bool, bool]:
 
 
 def _from_lists(tree: Tree, files: list[str]) -> Descriptor | None:
-    named = [path for path in files if paths.stem(path).rstrip("0123456789").lower() in SPELLINGS]
+    named = [path for path in files if LIST_NAME.match(path, path.rfind("/"))]
     entries: dict[str, list[str]] = {}
     for path, head in zip(named, tree.storage.read(named, 4096), strict=True):
         if is_image_list(head):

@@ -35,21 +35,24 @@ class ImageFinder:
     def __init__(self, tree: Tree, folders: Iterable[str]) -> None:
         self._in_folder: dict[str, dict[str, str]] = defaultdict(dict)
         for folder in folders:
-            for path in tree.files(folder):
-                slash, dot = path.rfind("/"), path.rfind(".")
-                if path[dot + 1 :].lower() in IMAGE_SUFFIXES:
-                    self._in_folder[path[:slash]].setdefault(path[slash + 1 : dot], path)
+            for (home, suffix), members in paths.grouped(tree.files(folder)).items():
+                if suffix in IMAGE_SUFFIXES:
+                    stem = slice(len(home) + 1, -len(suffix) - 1)
+                    self._in_folder[home].update({path[stem]: path for path in members})
         self._near = cache(self._find_near)
+        self._likeliest = cache(lambda folder: next(iter(self._near(folder)), {}))
         self._by_stem = cache(self._index_by_stem)
 
-    def of_label_file(self, path: str) -> str:
-        """The image that a per-image file is named after; empty if there is none."""
-        slash = path.rfind("/")
-        stem = path[slash + 1 : path.rfind(".")]
-        for images in self._near(path[:slash]):
-            if stem in images:
-                return images[stem]
-        return self.named(stem, path)
+    def of_label_files(self, files: list[str]) -> list[str]:
+        """The image that each per-image file is named after; empty where there is none."""
+        if not self._in_folder:
+            return [""] * len(files)
+        found = []
+        for path in files:
+            slash = path.rfind("/")
+            stem = path[slash + 1 : path.rfind(".")]
+            found.append(self._likeliest(path[:slash]).get(stem) or self.named(stem, path))
+        return found
 
     def named(self, written: str, file: str) -> str:
         """The image that `file` calls `written`; empty if there is none, or no telling which."""
@@ -78,9 +81,9 @@ class ImageFinder:
         return by_stem
 
 
-def image_folders(tree: Tree, folder: str, files: Iterable[str]) -> list[str]:
+def image_folders(tree: Tree, folder: str, files: list[str]) -> list[str]:
     """The dataset's folder, and the twins of any label folders whose images lie outside it."""
-    label_folders = sorted({path[: path.rfind("/")] for path in files})
+    label_folders = sorted({home for home, _ in paths.grouped(sorted(files))})
     inside = paths.inside(folder)
     outside = (t for f in label_folders for t in twins(f) if not (t + "/").startswith(inside))
     return [folder, *(twin for twin in outside if tree.kind(twin) == "folder")]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 
 from anchorsmith import formats, paths, v1
 from anchorsmith.dataset import splits
@@ -9,7 +10,7 @@ from anchorsmith.dataset.discover import discover
 from anchorsmith.dataset.images import ImageFinder, image_folders
 from anchorsmith.dataset.layout import Layout
 from anchorsmith.dataset.part import Overview
-from anchorsmith.dataset.size_table import Sizes, looks_like_one, read_sizes
+from anchorsmith.dataset.size_table import Sizes, read_sizes
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import invalid, printable
 from anchorsmith.formats.base import Hints
@@ -42,7 +43,7 @@ def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
     layout = discover(tree, source, spec.format, Hints(columns=dict(spec.columns)))
     chosen = splits.choose(layout, spec.split)
     groups = _by_membership(layout, list(layout.splits) if spec.task == v1.Spec.INSPECT else chosen)
-    every_file = [path for files in groups.values() for path in files]
+    every_file = list(chain.from_iterable(groups.values()))
 
     per_image = formats.load(layout.format).per_image
     needs_sizes = layout.format != "yolo" or spec.resize != v1.Spec.STRETCH
@@ -67,7 +68,7 @@ def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
                     splits=list(members),
                     inner_splits=layout.inner_splits,
                     files=some,
-                    images=[finder.of_label_file(path) for path in some] if finder else None,
+                    images=finder.of_label_files(some) if finder else None,
                     sizes={stem: table[stem] for stem in stems if stem in table},
                 )
             )
@@ -85,8 +86,8 @@ def _size_table(spec: v1.Spec, locator: Locator, tree: Tree, source: str, layout
         ):
             raise invalid(f"{path} is not a CSV table with columns for image, width and height")
         return sizes
-    for path in filter(looks_like_one, tree.files(source)):
-        if paths.parent(path) == source and (sizes := read_sizes(tree.read(path), path)):
+    for path in paths.grouped(tree.files(source)).get((source, "csv"), ()):
+        if "size" in paths.name(path).lower() and (sizes := read_sizes(tree.read(path), path)):
             layout.notes.append(
                 f"image sizes that are found nowhere else come from {paths.name(path)}"
             )

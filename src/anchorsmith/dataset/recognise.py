@@ -23,14 +23,11 @@ def recognise(storage: Storage, files: list[str], names: Sequence[str]) -> dict[
     reported and an empty one counts as an image without objects.
     """
     suffixes = {suffix for name in names for suffix in formats.load(name).suffixes}
-    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path in files:
-        if (suffix := path[path.rfind(".") + 1 :].lower()) in suffixes:
-            groups[path[: path.rfind("/")], suffix].append(path)
-
     found: dict[str, list[str]] = defaultdict(list)
     blanks: dict[str, list[str]] = defaultdict(list)
-    for (_, suffix), group in groups.items():
+    for (_, suffix), group in paths.grouped(files).items():
+        if suffix not in suffixes:
+            continue
         kinds = _kinds(storage, group, suffix)
         present = [name for name in names if name in kinds]
         for name in present:
@@ -60,18 +57,18 @@ def _kinds(storage: Storage, group: list[str], suffix: str) -> dict[str, list[st
         seen = {_kind(head, suffix) for head in storage.read(sample, HEAD_BYTES)} - {BLANK}
         if len(seen) == 1 and (name := seen.pop()) in formats.NAMES:
             # Lists of images sit among label files, and are named after splits.
-            lists = [path for path in group if _may_be_list(path)] if suffix == "txt" else []
+            lists = [p for p in group if not p[-5].isdigit() and suffix == "txt" and _is_word(p)]
             heads = zip(lists, storage.read(lists, HEAD_BYTES), strict=True)
             lists_found = {path for path, head in heads if is_image_list(head)}
-            return {name: [path for path in group if path not in lists_found]}
+            return {name: [p for p in group if p not in lists_found] if lists_found else group}
     kinds = defaultdict(list)
     for path, head in zip(group, storage.read(group, HEAD_BYTES), strict=True):
         kinds[_kind(head, suffix)].append(path)
     return kinds
 
 
-def _may_be_list(path: str) -> bool:
-    return not path[-5].isdigit() and paths.stem(path).replace("_", "").isalpha()
+def _is_word(path: str) -> bool:
+    return paths.stem(path).replace("_", "").isalpha()
 
 
 def _kind(head: bytes, suffix: str) -> str:

@@ -149,7 +149,7 @@ class _Reader:
         if self._shard.images is not None:
             return [self._shard.images[file] for file in files]
         if self._format.per_image:
-            return [self._finder.of_label_file(self._shard.files[file]) for file in files]
+            return self._finder.of_label_files([self._shard.files[file] for file in files])
         names, path = labels.images.names, self._shard.files[files[0]]
         return [self._finder.named(names[image], path) for image in wanted.tolist()]
 

@@ -1,6 +1,5 @@
 """A CSV table of image sizes, for when the images are not at hand."""
 
-from anchorsmith import paths
 from anchorsmith.dataset.images import image_stem
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.formats.base import Unreadable
@@ -10,10 +9,6 @@ from anchorsmith.formats.text import utf8
 
 Sizes = dict[str, tuple[float, float]]
 """By the image's name without folder or suffix."""
-
-
-def looks_like_one(path: str) -> bool:
-    return path.endswith(".csv") and "size" in paths.name(path).lower()
 
 
 def read_sizes(data: bytes, path: str) -> Sizes | None:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 
 from anchorsmith import formats, paths
 from anchorsmith.dataset.layout import OTHER, UNSPLIT, Layout
@@ -34,10 +33,13 @@ def split_of(relative_path: str) -> str:
 
 
 def by_path(files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
-    splits = defaultdict(list)
-    named = cache(lambda place: split_of(paths.relative(place + "/", folder)))
-    for path in files:
-        splits[named(path[: path.rfind("/" if per_image else ".")])].append(path)
+    splits: dict[str, list[str]] = defaultdict(list)
+    for (home, _), members in paths.grouped(files).items():
+        if per_image:
+            splits[split_of(paths.relative(home + "/", folder))] += members
+            continue
+        for path in members:
+            splits[split_of(paths.relative(path[: path.rfind(".")], folder))].append(path)
     # A lone `train` among `bus` and `car` is a class.
     if OTHER in splits and splits.keys() <= {"train", OTHER}:
         return {UNSPLIT: files}
@@ -48,10 +50,10 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
     """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them."""
     lists = [
         path
-        for path in tree.files(folder)
-        if path.endswith(".txt")
-        and paths.parent(path).lower().endswith("/imagesets/main")
-        and paths.stem(path).lower() in SPELLINGS
+        for (home, suffix), members in paths.grouped(tree.files(folder)).items()
+        if suffix == "txt" and home.lower().endswith("/imagesets/main")
+        for path in members
+        if paths.stem(path).lower() in SPELLINGS
     ]
     layout = Layout("voc", defaultdict(list))
     for path, data in zip(lists, tree.storage.read(lists), strict=True):
@@ -72,6 +74,8 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
 
 
 def add_other(layout: Layout, files: list[str]) -> None:
+    if files in layout.splits.values():
+        return
     if others := set(files).difference(*layout.splits.values()):
         layout.splits[OTHER] = sorted(others)
 

@@ -1,21 +1,20 @@
 """COCO: one JSON file a split, with each box as left, top, width and height in pixels."""
 
 import re
-from contextlib import suppress
-from itertools import chain, repeat
-from operator import attrgetter
+from array import array
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from anchorsmith import paths
-from anchorsmith.arrays import F64, Indices, Mask
+from anchorsmith.arrays import F64, Mask
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.labels import (
     Images,
     Labels,
-    encode,
     skips_where,
     to_numbers,
 )
@@ -24,6 +23,7 @@ from anchorsmith.skips import Skip
 
 Scalar = int | float | str | None
 COMPANIONS = ("captions_", "image_info", "labels_", "panoptic_", "stuff_", "person_keypoints_")
+TRUTHS = frozenset((1, "1", "true", "True"))
 BOXES_A_CHUNK = 4096
 
 
@@ -71,59 +71,72 @@ def select(files: list[str]) -> list[str]:
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     file = parse_json(files[0], File)
-    annotations = file.annotations
-    image = _image_of_each(annotations, file.images)
-    boxes, malformed = _boxes(annotations)
-    ids, classes = encode(list(map(attrgetter("category_id"), annotations)))
-    names = {str(c.id): str(c.name) for c in file.categories or () if c.name is not None}
-    flags, flag = encode(list(map(attrgetter("iscrowd"), annotations)))
-    crowd = np.array([value in (1, "1", "true", "True") for value in flags], bool)[flag]
-    cases = (Skip.CROWD, crowd), (Skip.MALFORMED, malformed), (Skip.UNKNOWN_IMAGE, image < 0)
-
-    if not file.images and annotations:
+    annotations, count = file.annotations, len(file.annotations)
+    if annotations and not file.images:
         raise Unreadable('its list of "images" is empty')
+    images, class_ids = _Places(file.images), _Growing()
+    boxes, malformed, crowd = np.empty((count, 4)), np.empty(count, bool), np.empty(count, bool)
+    image, classes = np.empty(count, np.int32), np.empty(count, np.int32)
+    # From the end, so that the annotations' memory is given back as the arrays fill.
+    while annotations:
+        span = slice(max(len(annotations) - BOXES_A_CHUNK, 0), len(annotations))
+        chunk = annotations[span]
+        del annotations[span]
+        boxes[span], malformed[span] = _boxes([each.bbox for each in chunk])
+        image[span] = [images[each.image_id] for each in chunk]
+        classes[span] = [class_ids[each.category_id] for each in chunk]
+        crowd[span] = [each.iscrowd in TRUTHS for each in chunk]
+
+    names = {str(c.id): str(c.name) for c in file.categories or () if c.name is not None}
     sizes = to_numbers([side for entry in file.images for side in (entry.width, entry.height)])
     image_names = [str(entry.file_name or entry.id) for entry in file.images]
+    cases = (Skip.CROWD, crowd), (Skip.MALFORMED, malformed), (Skip.UNKNOWN_IMAGE, image < 0)
     return Labels(
         images=Images(np.zeros(len(image_names), np.int32), sizes.reshape(-1, 2), image_names),
         image=np.maximum(image, 0),
         corners=boxes,
         layouts=("xywh",),
         normalized=False,
-        class_names=[names.get(str(id_), str(id_)) for id_ in ids],
+        class_names=[names.get(str(id_), str(id_)) for id_ in class_ids],
         classes=classes,
-        lines=np.zeros(len(annotations), np.int32),
-        skips=skips_where(len(annotations), cases),
+        lines=np.zeros(count, np.int32),
+        skips=skips_where(count, cases),
     )
 
 
-def _image_of_each(annotations: list[Annotation], images: list[Image]) -> Indices:
-    """-1 where the image is not listed. The id 7 and the id "7" are the same image."""
-    places: dict[Scalar, int] = {}
-    for place, image in enumerate(images):
-        if images[places.setdefault(image.id, place)] != image:
-            raise Unreadable(f"two different images have the id {image.id}")
-    ids = map(attrgetter("image_id"), annotations)
-    found = np.fromiter(map(places.get, ids, repeat(-1)), np.int32, len(annotations))
-    if (missing := np.flatnonzero(found < 0)).size:
-        by_text = {str(id_): place for id_, place in places.items()}
-        found[missing] = [by_text.get(str(annotations[i].image_id), -1) for i in missing]
-    return found
+class _Places(dict[Scalar, int]):
+    """Each image's place by its id, or -1. The id 7 and the id "7" are the same image."""
+
+    def __init__(self, images: list[Image]) -> None:
+        for place, image in enumerate(images):
+            if (first := self.setdefault(image.id, place)) != place and images[first] != image:
+                raise Unreadable(f"two different images have the id {image.id}")
+
+    @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {str(id_): place for id_, place in self.items()}
+
+    def __missing__(self, id_: Scalar) -> int:
+        return self._by_text.get(str(id_), -1)
 
 
-def _boxes(annotations: list[Annotation]) -> tuple[F64, Mask]:
-    boxes, malformed = np.empty((len(annotations), 4)), np.zeros(len(annotations), bool)
-    for start in range(0, len(annotations), BOXES_A_CHUNK):
-        chunk = slice(start, start + BOXES_A_CHUNK)
-        text = b"[%b]" % b",".join(map(attrgetter("bbox"), annotations[chunk]))
-        with suppress(msgspec.DecodeError):
-            clean = msgspec.json.decode(text, type=list[tuple[float, float, float, float]])
-            boxes[chunk] = np.fromiter(chain.from_iterable(clean), float).reshape(-1, 4)
-            continue
-        for i, box in enumerate(parse_json(text, list[Any]), start):
-            malformed[i] = not isinstance(box, list) or len(box) != 4
-            boxes[i] = np.nan if malformed[i] else to_numbers(box)
-    return boxes, malformed
+class _Growing(dict[Scalar, int]):
+    """Gives each new key the next place."""
+
+    def __missing__(self, key: Scalar) -> int:
+        return self.setdefault(key, len(self))
+
+
+def _boxes(written: list[msgspec.Raw]) -> tuple[F64, Mask]:
+    """The values, and which entries are not lists of four."""
+    text = b",".join(written)
+    if text.translate(None, b"0123456789.-+eE \t\r\n") + b"," == b"[,,,]," * len(written):
+        flat = parse_json(b"[%b]" % text.translate(None, b"[]"), list[float])
+        return np.frombuffer(array("d", flat)).reshape(-1, 4), np.zeros(len(written), bool)
+    entries = parse_json(b"[%b]" % text, list[Any])
+    malformed = [not isinstance(box, list) or len(box) != 4 for box in entries]
+    values = [[None] * 4 if bad else box for box, bad in zip(entries, malformed, strict=True)]
+    return to_numbers(list(chain.from_iterable(values))).reshape(-1, 4), np.array(malformed)
 
 
 FORMAT = Format(("json",), per_image=False, recognise=recognise, read=read, select=select)

@@ -43,7 +43,9 @@ def recognise(head: bytes) -> bool:
 
 
 def select(files: list[str]) -> list[str]:
-    return [path for path in files if not NOT_LABELS.match(path, path.rfind("/"))]
+    return [
+        path for path in files if path[-5].isdigit() or not NOT_LABELS.match(path, path.rfind("/"))
+    ]
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:

@@ -21,7 +21,6 @@ class Disk(Storage):
     def __init__(self, roots: Roots | None, limits: Limits) -> None:
         super().__init__(limits)
         self._roots = roots
-        self._real_folders: dict[str, str] = {}
 
     def kind(self, path: str) -> Kind | None:
         real = self._real(path)
@@ -39,7 +38,9 @@ class Disk(Storage):
             seen.add(real)
             self.limits.check("max_depth", depth, f"the nesting of folders in {folder}")
             prefix = path.rstrip("/") + "/"
-            for entry in self._others(path, real, files):
+            names, others = self._scan(path, real)
+            files += [prefix + name for name in names if name[0] != "."]
+            for entry in others:
                 child = prefix + entry.name
                 if entry.is_dir(follow_symlinks=False):
                     waiting.appendleft((child, entry.path, depth + 1))
@@ -53,61 +54,67 @@ class Disk(Storage):
         return sorted(files)
 
     def read(self, paths: Sequence[str], head: int | None = None) -> Iterator[bytes]:
-        for path in paths:
+        size = head or SMALL_FILE_BYTES
+        for path, descriptor in self._opened(paths):
             try:
-                descriptor = self._open(path)
-                try:
-                    data = os.read(descriptor, head or SMALL_FILE_BYTES)
-                    if not head and len(data) == SMALL_FILE_BYTES:
-                        data = self._read_large(path, descriptor)
-                finally:
-                    os.close(descriptor)
+                data = os.read(descriptor, size)
+                if len(data) == size and not head:
+                    data = self._read_large(path, descriptor)
             except OSError as error:
                 raise _failure(path, error) from None
+            finally:
+                os.close(descriptor)
             yield data
 
     def open(self, path: str) -> io.BufferedIOBase:
-        try:
-            return open(self._open(path), "rb")
-        except OSError as error:
-            raise _failure(path, error) from None
+        ((_, descriptor),) = self._opened([path])
+        return open(descriptor, "rb")
 
-    def _others(self, path: str, real: str, files: list[str]) -> list[os.DirEntry[str]]:
-        """Add a folder's plain files to `files`, and return its other entries by name."""
-        prefix = path.rstrip("/") + "/"
-        others = []
+    def _scan(self, path: str, real: str) -> tuple[list[str], list[os.DirEntry[str]]]:
+        """The names of a folder's plain files, and its other entries, both sorted."""
+        names, others = [], []
         try:
             with os.scandir(real) as entries:
                 for entry in entries:
-                    if is_litter(name := entry.name):
-                        continue
-                    if entry.is_file(follow_symlinks=False):
-                        files.append(prefix + name)
-                    else:
+                    if entry.is_file() and not entry.is_symlink():
+                        names.append(entry.name)
+                    elif not is_litter(entry.name):
                         others.append(entry)
         except OSError as error:
             raise _failure(path, error) from None
-        return sorted(others, key=lambda entry: entry.name)
+        return sorted(names), sorted(others, key=lambda entry: entry.name)
 
     def _real(self, path: str) -> str:
         if "\0" in path:
             raise InputError(Reason.NOT_FOUND, f"{path} is not a path")
         return self._roots.check(path) if self._roots else os.path.realpath(path)
 
-    def _open(self, path: str) -> int:
-        if not self._roots:
-            return os.open(path, FLAGS)
-        # Resolving every path would cost more than reading it. Its folder is checked once, and
-        # the kernel tells us when the last step is a link.
-        folder, _, name = path.rpartition("/")
-        if folder not in self._real_folders:
-            self._real_folders[folder] = self._real(folder + "/")
+    def _opened(self, paths: Sequence[str]) -> Iterator[tuple[str, int]]:
+        """Resolving a whole path costs as much as reading a small file. So a folder is resolved
+        and checked once, and the kernel tells us when a file in it is a link."""
+        flags = FLAGS | (os.O_NOFOLLOW if self._roots else 0)
+        held: str | None = None
+        at: int | None = None
         try:
-            return os.open(f"{self._real_folders[folder]}/{name}", FLAGS | os.O_NOFOLLOW)
+            for path in paths:
+                folder, _, name = path.rpartition("/")
+                if folder != held and os.open in os.supports_dir_fd:
+                    held, before = folder, at
+                    at = os.open(self._real(folder + "/"), FLAGS)
+                    if before is not None:
+                        os.close(before)
+                try:
+                    descriptor = os.open(path if at is None else name, flags, dir_fd=at)
+                except OSError as error:
+                    if error.errno != errno.ELOOP:
+                        raise
+                    descriptor = os.open(self._real(path), flags)
+                yield path, descriptor
         except OSError as error:
-            if error.errno != errno.ELOOP:
-                raise
-            return os.open(self._real(path), FLAGS | os.O_NOFOLLOW)
+            raise _failure(path, error) from None
+        finally:
+            if at is not None:
+                os.close(at)
 
     def _read_large(self, path: str, descriptor: int) -> bytes:
         size = os.fstat(descriptor).st_size
