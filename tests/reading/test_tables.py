@@ -60,6 +60,12 @@ def test_thousands_or_decimals_is_not_guessed(tmp_path, row):
     assert "thousands" in str(refusal(tmp_path, resize="none"))
 
 
+@pytest.mark.parametrize("number", ["1,024.5", "1.024,5", "1 024,5", "1\u00a0024,5", "1'024.5"])
+def test_thousands_that_leave_no_doubt(tmp_path, number):
+    write(tmp_path / "a.csv", f"image;x1;y1;x2;y2\na;0;0;{number};5")
+    assert read(tmp_path)[0] == [[1024.5, 5]]
+
+
 def test_a_column_may_declare_splits(tmp_path):
     write(tmp_path / "a.csv", "split,image,x1,y1,x2,y2\ntrain,a,0,0,60,70\ntest,b,0,0,5,5\n")
     assert (read(tmp_path)[0], read(tmp_path, split="all")[1].images) == ([[60, 70]], 2)

@@ -14,6 +14,7 @@ from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.formats.base import Hints, Unreadable
 from anchorsmith.formats.csv import NO_COLUMNS
+from anchorsmith.formats.text import utf8
 
 WITH_COLUMNS = ["csv", "parquet", "sagemaker"]
 
@@ -38,6 +39,8 @@ def _find(
         # The user named the format, so its reader gets to say what is wrong with the files.
         found = {name: members for name in told if (members := _by_suffix(files, name))}
     if not found:
+        if files == [source] and not utf8(next(tree.storage.read(files, HEAD_BYTES))).strip():
+            raise InputError(Reason.NO_BOXES, f"no boxes at {source}: the file is empty")
         raise _nothing_in(source, files, format_name)
     return found
 

@@ -40,7 +40,7 @@ class Collector:
         if not isinstance(values, list | tuple) or len(values) != 4:
             values, skip = [None] * 4, skip or Skip.MALFORMED
         self._boxes.append((image, line or 0, skip, difficult))
-        self._classes.append(str(label))
+        self._classes.append(str(label).strip())
         self._values += values
 
     def skip(self, image: int, reason: Skip, line: int | None = 0) -> None:

@@ -11,7 +11,7 @@ from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.labels import to_numbers
 from anchorsmith.formats.text import utf8
 
-SEPARATORS = b",;\t\r\v\f\x1a"
+SEPARATORS = b',;"\t\r\v\f\x1a'
 TO_SPACES = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
 CONTROLS = bytes(set(range(32)) - set(SEPARATORS + b"\n"))
 DECIMAL_COMMA = re.compile(rb"[^,\s;][ \t;]+-?\d+,\d+[ \t;]")

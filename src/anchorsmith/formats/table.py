@@ -14,6 +14,13 @@ from anchorsmith.formats.labels import Images, Labels, are_fractions, skips_wher
 from anchorsmith.skips import Skip
 
 Column = Any
+REWRITES = (
+    # Separators of thousands that leave no doubt: 1 024, 1'024, 1,024.5 and 1.024,5.
+    (r"^(-?\d{1,3})[ '\x{a0}\x{202f}](\d{3}([.,]\d+)?)$", r"\1\2"),
+    (r"^(-?\d{1,3}),(\d{3}\.\d+)$", r"\1\2"),
+    (r"^(-?\d{1,3})\.(\d{3},\d+)$", r"\1\2"),
+    (",", "."),
+)
 THOUSANDS = r"^[1-9]\d{0,2}(%s\d{3})+$"
 
 
@@ -56,7 +63,8 @@ def numbers(column: Column) -> F64:
         except pa.ArrowInvalid:
             column = pc.utf8_trim_whitespace(column)
             refuse_thousands(column, ",")
-            column = pc.replace_substring(column, ",", ".")
+            for pattern, plain in REWRITES:
+                column = pc.replace_substring_regex(column, pattern, plain)
     try:
         return np.array(pc.cast(column, pa.float64(), safe=False), np.float64)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from anchorsmith.formats.base import Format, Hints
-from anchorsmith.formats.labels import Images, Labels, skips_where
+from anchorsmith.formats.labels import Images, Labels, skips_where, to_numbers
 from anchorsmith.formats.rows import first_rows, split_rows
 from anchorsmith.skips import Skip
 
@@ -14,19 +14,17 @@ CLASSES = (
 
 
 def recognise(head: bytes) -> bool:
+    rows = (to_numbers(fields) for fields in first_rows(head))
     return any(
-        len(fields) == 8
-        and all(field.lstrip(b"-").isdigit() for field in fields)
-        and fields[4] in (b"0", b"1")
-        and {*fields[6:]} <= {b"0", b"1", b"2"}
-        for fields in first_rows(head)
+        len(row) == 8 and not (row % 1).any() and row[4] in (0, 1) and {*row[6:]} <= {0, 1, 2}
+        for row in rows
     )
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     rows = split_rows(files)
     numbers = rows.columns(0, 6)
-    numbers[rows.widths < 6] = np.nan
+    numbers[(rows.widths < 6) | (rows.widths > 8)] = np.nan
     known = np.isin(numbers[:, 5], range(len(CLASSES)))
     cases = (Skip.MALFORMED, ~known), (Skip.IGNORED, numbers[:, 4] == 0)
     return Labels(
