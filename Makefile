@@ -8,7 +8,7 @@ PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.68.1 --with setuptools -
 	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
 stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 
-.PHONY: install demo test lint stubs lock benchmark
+.PHONY: install demo test lint stubs lock benchmark test-consumers
 
 install: $(READY)
 
@@ -26,6 +26,9 @@ lint: $(READY)
 	$(BIN)/buf lint proto
 	rm -rf build/stubs && mkdir -p build/stubs && $(call stubs_into,build/stubs)
 	diff -r -x __init__.py -x __pycache__ build/stubs/anchorsmith/v1 src/anchorsmith/v1
+
+test-consumers: $(PEERS)/installed
+	$(PEERS)/bin/pytest tests/consumers
 
 benchmark: $(PEERS)/installed
 	$(PEERS)/bin/python -m benchmarks $(ARGS)
@@ -49,4 +52,6 @@ $(READY): pyproject.toml requirements.lock | $(UV)
 $(PEERS)/installed: pyproject.toml benchmarks/peers.txt
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet -r benchmarks/peers.txt -e .
+	# yolov5 brings OpenCV 5, which has no Darknet reader and overwrites the files of OpenCV 4.
+	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps 'opencv-python-headless<5'
 	touch $@

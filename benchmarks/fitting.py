@@ -8,7 +8,7 @@ import numpy as np
 
 import anchorsmith
 from anchorsmith.arrays import F32, F64
-from anchorsmith.engine.score import score
+from anchorsmith.engine.score import tally
 from benchmarks import generate, peers
 from benchmarks.measure import duration, table, timed, times
 
@@ -43,7 +43,7 @@ def run(files: list[Path]) -> None:
             for contender, fit in CONTENDERS.items():
                 seconds, anchors = timed(partial(fit, sizes))
                 base = base or seconds
-                metrics, _ = score(sizes.T.copy(), anchors, 4.0)
+                metrics = tally(sizes.T.copy(), np.zeros(len(sizes), int), anchors).overall()
                 speed = duration(seconds), times(seconds / base)
                 quality = f"{metrics.mean_iou:.4f}", f"{metrics.fitness:.4f}"
                 yield [f"{name}, {len(sizes):,}", contender, *speed, *quality]

@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from celery import Celery
 
-from anchorsmith import names, v1
+from anchorsmith import detectors, names, v1
 from anchorsmith.errors import invalid
 from anchorsmith.jobs.queue import publish
 from anchorsmith.jobs.store import JobStore
@@ -63,6 +63,13 @@ class Servicer:
         async with reporting(context):
             name = names.checked(request.name, "anchorSets")
             return await to_thread(self._store.anchor_set, name)
+
+    async def ExportAnchorSet(
+        self, request: v1.ExportAnchorSetRequest, context: Context
+    ) -> v1.Export:
+        result = await self.GetAnchorSet(v1.GetAnchorSetRequest(name=request.name), context)
+        async with reporting(context):
+            return detectors.export(result, request.detector)
 
     def _create(self, request: v1.CreateJobRequest) -> v1.Job:
         spec = resolve(request.spec)

@@ -11,7 +11,7 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 
 if TYPE_CHECKING:
     from anchorsmith.client import Client
-    from anchorsmith.local import fit, inspect
+    from anchorsmith.local import check, fit, inspect
     from anchorsmith.result import Result
 
 __all__ = [
@@ -21,11 +21,18 @@ __all__ = [
     "Reason",
     "Result",
     "ServiceError",
+    "check",
     "fit",
     "inspect",
 ]
 
-_HOMES = {"Client": "client", "Result": "result", "fit": "local", "inspect": "local"}
+_HOMES = {
+    "Client": "client",
+    "Result": "result",
+    "check": "local",
+    "fit": "local",
+    "inspect": "local",
+}
 
 
 def __getattr__(name: str) -> object:

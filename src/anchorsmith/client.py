@@ -6,13 +6,12 @@ from typing import Any, Self, Unpack
 
 import grpc
 
-from anchorsmith import v1
+from anchorsmith import names, v1
 from anchorsmith.errors import AnchorsmithError, Reason, ServiceError, error_for
 from anchorsmith.options import Location, OnProgress, Options, to_spec
 from anchorsmith.result import FINISHED, Result
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 
-DEFAULT_SERVER = "127.0.0.1:50051"
 RESUME_SECONDS = 60
 """How long a broken watch keeps trying."""
 
@@ -35,7 +34,7 @@ class Client:
     """
 
     def __init__(
-        self, server: str = DEFAULT_SERVER, *, project: str = "default", timeout: float = 10
+        self, server: str = names.DEFAULT_SERVER, *, project: str = "default", timeout: float = 10
     ) -> None:
         self._server, self._parent, self._timeout = server, f"projects/{project}", timeout
         self._channel = grpc.insecure_channel(server, list(CHANNEL_OPTIONS.items()))
@@ -55,6 +54,11 @@ class Client:
         self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
     ) -> v1.Inspection:
         return self.run(to_spec(source, options, v1.Spec.INSPECT), progress).inspection
+
+    def check(
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+    ) -> v1.Check:
+        return self.run(to_spec(source, options, v1.Spec.CHECK), progress).check
 
     def submit(self, source: Location, **options: Unpack[Options]) -> v1.Job:
         """Queue a fit and return at once."""
@@ -93,8 +97,14 @@ class Client:
             request.page_token = page.next_page_token
 
     def result(self, name: str) -> Result:
-        request = v1.GetAnchorSetRequest(name=self._full(name, "anchorSets"))
+        """By its own name or its job's."""
+        request = v1.GetAnchorSetRequest(name=self._anchor_set(name))
         return Result(self._call(self._stub.GetAnchorSet, request))
+
+    def export(self, name: str, detector: str = "") -> v1.Export:
+        request = v1.ExportAnchorSetRequest(name=self._anchor_set(name), detector=detector)
+        written: v1.Export = self._call(self._stub.ExportAnchorSet, request)
+        return written
 
     def watch(self, job: str) -> Iterator[v1.Job]:
         """Snapshots as the job changes, ending with the finished one. A broken stream resumes."""
@@ -133,6 +143,10 @@ class Client:
 
     def _job(self, name: str) -> str:
         return self._full(name, "jobs")
+
+    def _anchor_set(self, name: str) -> str:
+        full = self._full(name, "anchorSets")
+        return names.anchor_set_of(full) if full.split("/")[2:3] == ["jobs"] else full
 
     def _full(self, name: str, collection: str) -> str:
         return name if "/" in name else f"{self._parent}/{collection}/{name}"

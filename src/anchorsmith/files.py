@@ -8,8 +8,10 @@ from pathlib import Path
 from anchorsmith.errors import InputError, Reason, invalid
 
 
-def read_whole(path: str | os.PathLike[str]) -> bytes:
+def read_whole(path: str | os.PathLike[str], largest_bytes: int) -> bytes:
     try:
+        if os.path.getsize(path) > largest_bytes:
+            raise invalid(f"{path} is over {largest_bytes:,} bytes, too large to be the right file")
         return Path(path).read_bytes()
     except OSError as error:
         raise InputError(Reason.NOT_FOUND, f"cannot read {path}: {error.strerror}") from None

@@ -1,9 +1,9 @@
-"""A fit in this process: the stages that the workers run, without a queue."""
+"""Jobs in this process: the stages that the workers run, without a queue."""
 
 import os
 from functools import partial
 from importlib import import_module
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -12,12 +12,15 @@ from anchorsmith.cores import spread
 from anchorsmith.dataset.inspection import describe
 from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.dataset.plan import plan
-from anchorsmith.dataset.sample import Sample, from_array, usable_sample
+from anchorsmith.dataset.sample import from_array
 from anchorsmith.dataset.shard import read_shard
 from anchorsmith.options import Location, OnProgress, Options, to_spec
 from anchorsmith.result import Result
 from anchorsmith.spec import resolve
 from anchorsmith.storage.locate import Locator
+
+if TYPE_CHECKING:
+    from anchorsmith.pipeline import Inputs
 
 
 def fit(
@@ -29,8 +32,16 @@ def fit(
     """
     if isinstance(source, str | os.PathLike):
         return Result(run(to_spec(source, options), progress).result)
-    spec = resolve(to_spec("", options))
-    return Result(_fit(from_array(source, spec), spec, progress or _ignore))
+    return Result(_on_array(source, to_spec("", options), progress).result)
+
+
+def check(
+    source: Location | ArrayLike, *, progress: OnProgress | None = None, **options: Unpack[Options]
+) -> v1.Check:
+    """Score the anchors of `config`, `current` or `detector` against thresholds."""
+    if isinstance(source, str | os.PathLike):
+        return run(to_spec(source, options, v1.Spec.CHECK), progress).check
+    return _on_array(source, to_spec("", options, v1.Spec.CHECK), progress).check
 
 
 def inspect(
@@ -46,7 +57,9 @@ def run(sent: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
     reading = read(spec, report)
     if spec.task == v1.Spec.INSPECT:
         return v1.Job(inspection=describe(reading, spec))
-    return v1.Job(result=_fit(usable_sample(reading, spec), spec, report))
+    from anchorsmith.pipeline import Inputs
+
+    return _work(Inputs.of(spec, [reading]), report)
 
 
 def read(spec: v1.Spec, report: OnProgress) -> Reading:
@@ -70,20 +83,31 @@ def _ignore(_: v1.Progress) -> None:
     pass
 
 
-def _fit(sample: Sample, spec: v1.Spec, report: OnProgress) -> v1.AnchorSet:
+def _on_array(sizes: ArrayLike, sent: v1.Spec, progress: OnProgress | None) -> v1.Job:
+    from anchorsmith.pipeline import Inputs
+
+    spec = resolve(sent)
+    sample = from_array(sizes, spec)
+    return _work(Inputs(spec, [], lambda: sample), progress or _ignore)
+
+
+def _work(inputs: "Inputs", report: OnProgress) -> v1.Job:
     from anchorsmith import pipeline
-    from anchorsmith.engine.search import Candidate, estimate, run_restarts
+    from anchorsmith.engine.search import estimate, run_restarts
 
     report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
-    search = pipeline.compress(sample, spec)
-    ranges = pipeline.restart_ranges(spec)
-    candidates: list[Candidate] = []
-    best = 0.0
-    with spread(partial(run_restarts, search), ranges, fork=False) as results:
-        for done, found in enumerate(results, 1):
-            candidates += found
-            best = max(best, estimate(search, found[0]))
+    searches = pipeline.compress(inputs)
+    if isinstance(searches, v1.Job):
+        return searches
+    units, by_unit, best = pipeline.units(len(searches), inputs.spec), [], 0.0
+    with spread(
+        lambda unit: run_restarts(searches[unit[0]], unit[1]), units, fork=False
+    ) as results:
+        for (search, _), found in zip(units, results, strict=True):
+            by_unit.append(found)
+            if search == 0:
+                best = max(best, estimate(searches[0], found[0]))
             stage = v1.Progress.SEARCHING
-            report(v1.Progress(stage=stage, done=done, total=len(ranges), best_score=best))
+            report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
-    return pipeline.finish(sample, search, candidates, spec)
+    return pipeline.finish(inputs, searches, by_unit)

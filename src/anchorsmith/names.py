@@ -5,6 +5,7 @@ import re
 
 from anchorsmith.errors import invalid
 
+DEFAULT_SERVER = "127.0.0.1:50051"
 DEFAULT_PROJECT = "projects/default"
 PROJECT = r"projects/[a-z0-9][a-z0-9_-]{0,62}"
 

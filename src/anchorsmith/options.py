@@ -1,7 +1,8 @@
 """Keyword options, as Python callers and the CLI give them, turned into a `Spec`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from anchorsmith import v1
@@ -34,7 +35,7 @@ class Options(TypedDict, total=False):
     skip_difficult: bool
     weight: Literal["class", "scale"]
     size: SizeLike
-    resize: Literal["letterbox", "stretch", "none"]
+    resize: Literal["letterbox", "stretch", "none", "short-side"]
     anchors: int
     levels: int
     strides: Sequence[int]
@@ -42,7 +43,19 @@ class Options(TypedDict, total=False):
     anchor_t: float
     seed: int
     restarts: int
+    scale_jitter: float
     detector: str
+    config: Location
+    """A model's YAML or cfg. It is read here, and other options override what it says."""
+    current: Iterable[Iterable[float]] | str
+    by_level: bool
+    level_floor: float
+    match_iou: float
+    ratios: int
+    min_bpr: float
+    min_class_bpr: float
+    min_iou: float
+    min_fitness: float
 
 
 def to_spec(source: Location, options: Options, task: v1.Spec.Task = v1.Spec.FIT) -> v1.Spec:
@@ -50,6 +63,8 @@ def to_spec(source: Location, options: Options, task: v1.Spec.Task = v1.Spec.FIT
     spec = v1.Spec(task=task)
     for name, value in {"source": source, **options}.items():
         field = spec.DESCRIPTOR.fields_by_name.get(name)
+        if name == "config":
+            continue
         if field is None:
             raise invalid(f"there is no option {name!r}")
         if value is None:
@@ -58,6 +73,16 @@ def to_spec(source: Location, options: Options, task: v1.Spec.Task = v1.Spec.FIT
             spec.MergeFrom(v1.Spec(**{name: _convert(field, value)}))
         except (TypeError, ValueError):
             raise invalid(f"{name} cannot be {value!r}{_expected(field)}") from None
+    return _over_config(spec, config) if (config := options.get("config")) else spec
+
+
+def _over_config(given: v1.Spec, path: Location) -> v1.Spec:
+    from anchorsmith.detectors.config import Config
+
+    spec = Config(path).spec(given.strides)
+    for field, _ in given.ListFields():
+        spec.ClearField(field.name)
+    spec.MergeFrom(given)
     return spec
 
 
@@ -65,6 +90,11 @@ def _convert(field: Any, value: Any) -> Any:
     if field.name in LOCATIONS:
         # A path that exists here means that place, whatever folder the service runs in.
         return os.path.abspath(value) if os.path.lexists(value) else os.fspath(value)
+    if field.name == "current":
+        if isinstance(value, str):
+            words = re.findall(r"[^\s,;|x()\[\]]+", value)
+            value = zip(words[::2], words[1::2], strict=True)
+        return [v1.Anchor(width=float(width), height=float(height)) for width, height in value]
     if field.name.endswith("classes"):
         return [value] if isinstance(value, str) else list(map(str, value))
     if field.enum_type:
@@ -84,4 +114,4 @@ def _expected(field: Any) -> str:
         return f"; choose from {', '.join(names)}"
     if field.message_type is v1.Size.DESCRIPTOR:
         return "; give pixels as 640 or 640x384"
-    return ""
+    return "; give widths and heights, as in 10,13 16,30" if field.name == "current" else ""

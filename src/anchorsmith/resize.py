@@ -16,6 +16,9 @@ def to_input_px(
         factors = np.ones_like(frames)
     elif spec.resize == v1.Spec.STRETCH:
         factors = target / frames
+    elif spec.resize == v1.Spec.SHORT_SIDE:
+        fit = np.minimum(target.min() / frames.min(axis=0), target.max() / frames.max(axis=0))
+        factors = np.broadcast_to(fit, frames.shape)
     else:
         factors = np.broadcast_to((target / frames).min(axis=0), frames.shape)
     if normalized:

@@ -1,12 +1,13 @@
 """The result of a fit, as Python callers see it."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from anchorsmith import v1
+from anchorsmith import detectors, v1
 
 if TYPE_CHECKING:
     from anchorsmith.arrays import F64
@@ -38,6 +39,26 @@ class Result:
     @property
     def dataset(self) -> v1.Dataset:
         return self.message.dataset
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Result":
+        """From a file of `to_json` or `fit --json`."""
+        from anchorsmith.saved import load_result
+
+        return cls(load_result(path))
+
+    def export(self, detector: str = "") -> v1.Export:
+        """The anchors as a detector takes them; by default, the one that they were fitted for."""
+        return detectors.export(self.message, detector)
+
+    def apply(self, config: str | os.PathLike[str]) -> list[str]:
+        """Write the anchors into a model's YAML or cfg. Returns advice for training."""
+        from anchorsmith.detectors.config import Config
+
+        file = Config(config)
+        edit = file.edit(self.message)
+        file.save(edit)
+        return edit.notes
 
     def to_json(self) -> str:
         return to_json(self.message)

@@ -36,8 +36,8 @@ CLIPPED = "clipped"
 UNREADABLE_FILE = "unreadable_file"
 
 FAULTS = {
-    Skip.MALFORMED: "do not have the fields of a box in this format",
-    Skip.NOT_A_NUMBER: "have a coordinate that is not a number",
+    Skip.MALFORMED: "lack the four numbers of a box, or a class as this format writes it",
+    Skip.NOT_A_NUMBER: "have a coordinate that is missing or not a number",
     Skip.NOT_NORMALIZED: "hold pixel values where the format wants fractions of the image, 0 to 1",
     Skip.NOT_PIXELS: "hold fractions of the image where the format wants pixels",
     Skip.NO_AREA: "have a width or height of zero or less",

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 
-from anchorsmith import detectors, formats, paths, v1
+from anchorsmith import formats, paths, v1
+from anchorsmith.detectors.profiles import PROFILES, STOCK_RATIOS, YOLOV5, Profile, profile_name
 from anchorsmith.errors import invalid
 from anchorsmith.options import LOCATIONS
 
@@ -14,43 +15,77 @@ MAX_SIDE_PX = 1_000_000
 MAX_PROBLEMS = 1_000_000
 URL = re.compile(r"\w{2,}://")
 
+LONG_FOR_SHORT = 1333 / 800
+"""The cap on the long side when only the short one is given."""
+
 DEFAULTS = v1.Spec(
     task=v1.Spec.FIT,
     problems=3,
-    resize=v1.Spec.LETTERBOX,
-    anchors=9,
     objective=v1.Spec.IOU,
     anchor_t=4.0,
     seed=0,
     restarts=12,
+    level_floor=2.0,
 )
-DEFAULT_SIZE = v1.Size(width=640, height=640)
+CHECK_DEFAULTS = v1.Spec(min_bpr=0.98, min_class_bpr=0.9)
+RANGES = {
+    "restarts": (1, MAX_RESTARTS),
+    "problems": (0, MAX_PROBLEMS),
+    "anchor_t": (1.01, 100),
+    "max_size": (0, MAX_SIDE_PX),
+    "trim": (0, 20),
+    "scale_jitter": (0, 0.95),
+    "level_floor": (0, 32),
+    **dict.fromkeys(("match_iou", "min_bpr", "min_class_bpr", "min_iou", "min_fitness"), (0, 1)),
+}
 
 
 def resolve(sent: v1.Spec) -> v1.Spec:
     """A copy with every default filled in. Raises `InputError` for a value that makes no sense."""
+    _check_fields(sent)
     spec = v1.Spec()
     spec.MergeFrom(DEFAULTS)
+    if sent.task == v1.Spec.CHECK:
+        spec.MergeFrom(CHECK_DEFAULTS)
     spec.MergeFrom(sent)
-    if not sent.HasField("size"):
-        spec.size.CopyFrom(DEFAULT_SIZE)
+    if spec.detector:
+        spec.detector = profile_name(spec.detector)
+    profile = PROFILES.get(spec.detector)
+    _resolve_input(spec, profile or YOLOV5)
+    _resolve_levels(spec, profile)
 
-    _check_fields(spec)
-    _within("anchors", spec.anchors, 1, MAX_ANCHORS)
-    _within("restarts", spec.restarts, 1, MAX_RESTARTS)
-    _within("problems", spec.problems, 0, MAX_PROBLEMS)
-    _within("anchor_t", spec.anchor_t, 1.01, 100)
+    for name, (low, high) in RANGES.items():
+        _within(name, getattr(spec, name), low, high)
     _within("min_size", spec.min_size, 0, spec.max_size or MAX_SIDE_PX)
-    _within("max_size", spec.max_size, 0, MAX_SIDE_PX)
-    _within("trim", spec.trim, 0, 20)
+    _within("the number of current anchors", len(spec.current), 0, MAX_ANCHORS)
+    for anchor in spec.current:
+        for side in (anchor.width, anchor.height):
+            _within("a side of a current anchor", side, 0.01, MAX_SIDE_PX)
     for role in spec.columns:
         _one_of("the role of a column", role or " ", formats.COLUMN_ROLES)
     _one_of("format", spec.format, formats.NAMES)
-    _one_of("detector", spec.detector, detectors.NAMES)
-    _resolve_levels(spec)
+    if spec.task == v1.Spec.CHECK and not (spec.current or has_stock(spec)):
+        raise invalid(
+            "there are no anchors to check; give a --config that lists them, or --current"
+        )
+    return spec
+
+
+def has_stock(spec: v1.Spec) -> bool:
+    """Whether the detector's stock anchors are meant for these levels."""
+    return bool(spec.detector) and tuple(spec.strides) == PROFILES[spec.detector].strides
+
+
+def _resolve_input(spec: v1.Spec, profile: Profile) -> None:
+    spec.resize = spec.resize or profile.resize
+    if not spec.HasField("match_iou"):
+        spec.match_iou = profile.match_iou
+    if not spec.HasField("size"):
+        spec.size.width, spec.size.height = profile.size
+    if spec.resize == v1.Spec.SHORT_SIDE and spec.size.width == spec.size.height:
+        spec.size.width = min(round(spec.size.height * LONG_FOR_SHORT), MAX_SIDE_PX)
     if spec.resize == v1.Spec.NONE:
         spec.ClearField("size")
-    return spec
 
 
 def _check_fields(spec: v1.Spec) -> None:
@@ -70,20 +105,56 @@ def _check_fields(spec: v1.Spec) -> None:
             _within(f"the height of {field.name}", value.height, 1, MAX_SIDE_PX)
 
 
-def _resolve_levels(spec: v1.Spec) -> None:
-    if not spec.HasField("levels"):
-        spec.levels = len(spec.strides) or (3 if spec.anchors % 3 == 0 else 1)
+def _resolve_levels(spec: v1.Spec, profile: Profile | None) -> None:
+    """Whatever is given of anchors, levels and strides decides the rest."""
+    if not spec.HasField("by_level"):
+        spec.by_level = bool(profile or (spec.current and spec.strides))
+    levels = spec.levels if spec.HasField("levels") else len(spec.strides)
+    if profile and not (levels or spec.HasField("levels")):
+        levels = len(profile.strides)
+    if not spec.HasField("anchors"):
+        each = len(profile.stock) // len(profile.strides) if profile else 3
+        if profile and profile.form != "pairs" and spec.HasField("ratios"):
+            each = each // len(STOCK_RATIOS) * min(max(spec.ratios, 1), MAX_ANCHORS)
+        spec.anchors = len(spec.current) or each * min(max(levels, 0) or 3, MAX_LEVELS)
+    _within("anchors", spec.anchors, 1, MAX_ANCHORS)
+    spec.levels = levels if levels or spec.HasField("levels") else 1 if spec.anchors % 3 else 3
     _within("levels", spec.levels, 1, MAX_LEVELS)
-    if spec.anchors % spec.levels:
+    if spec.anchors % spec.levels and spec.task != v1.Spec.CHECK:
         raise invalid(f"{spec.anchors} anchors cannot be shared equally by {spec.levels} levels")
+
     if not spec.strides:
         finest = {1: 32, 2: 16}.get(spec.levels, 8)
+        if profile and (spec.levels == len(profile.strides) or profile.form != "pairs"):
+            finest = profile.strides[0]
         spec.strides.extend(finest << level for level in range(spec.levels))
     strides = list(spec.strides)
     if len(strides) != spec.levels:
         raise invalid(f"{spec.levels} levels need as many strides, not {len(strides)}")
-    if strides != sorted(set(strides)) or strides[0] < 1:
-        raise invalid(f"strides must be positive and rising, not {strides}")
+    if strides != sorted(set(strides)) or strides[0] < 1 or strides[-1] > 4096:
+        raise invalid(f"strides must be rising, from 1 to 4,096, not {strides}")
+    spec.by_level = spec.by_level and spec.levels > 1
+    _resolve_ratios(spec, profile)
+
+
+def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
+    if not profile or profile.form == "pairs":
+        if spec.ratios:
+            raise invalid("ratios is for detectors that take sizes and ratios, such as torchvision")
+        return
+    if not spec.HasField("ratios"):
+        spec.ratios = len(STOCK_RATIOS)
+    _within("ratios", spec.ratios, 1, MAX_ANCHORS)
+    if spec.anchors % (spec.levels * spec.ratios):
+        raise invalid(
+            f"{spec.detector} crosses sizes with {spec.ratios} ratios on {spec.levels} levels, "
+            f"so anchors must be a multiple of {spec.levels * spec.ratios}"
+        )
+    strides = list(spec.strides)
+    if profile.form == "octaves" and strides != [
+        1 << (strides[0].bit_length() - 1 + level) for level in range(spec.levels)
+    ]:
+        raise invalid(f"{spec.detector} needs strides that are consecutive powers of two")
 
 
 def _within(name: str, value: float, low: float, high: float) -> None:

@@ -4,6 +4,7 @@ import pytest
 import anchorsmith
 from anchorsmith.dataset import plan
 from anchorsmith.engine import search
+from anchorsmith.engine.goal import Goal
 from support import datasets, plain
 
 
@@ -29,12 +30,14 @@ def test_shards_and_file_names_do_not_matter(tmp_path, monkeypatch, seed):
 
 def test_the_grouping_of_restarts_does_not_matter():
     sizes = plain.random_sizes(3000).T.copy()
-    prepared = search.prepare(sizes, np.ones(3000, np.int32), 9, 0.0, 0)
+    prepared = search.prepare(sizes, np.ones(3000, np.int32), Goal(9))
     together = search.run_restarts(prepared, range(12))
     apart = [
         c for n in (7, 0, 11, *range(1, 7), 8, 9, 10) for c in search.run_restarts(prepared, [n])
     ]
-    assert np.array_equal(search.pick(prepared, together), search.pick(prepared, apart))
+    assert np.array_equal(
+        search.pick(prepared, together).anchors, search.pick(prepared, apart).anchors
+    )
 
 
 @pytest.mark.parametrize("objective", ["iou", "ratio"])

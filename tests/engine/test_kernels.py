@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from anchorsmith.engine import climb, compress
-from anchorsmith.engine.score import best_scores, score
+from anchorsmith.engine.score import best_scores, tally
 from support import plain
 
+NO_FLOORS = np.zeros(9, np.float32)
 both_objectives = pytest.mark.parametrize("match", [0.0, 0.25], ids=["iou", "ratio"])
 
 
@@ -29,10 +30,13 @@ def test_assign(match):
 def test_metrics_worked_by_hand():
     # Against 10 x 10, the IoUs are 1, 1/2 and 1/4. A ratio of exactly 4 is not a match.
     sizes = np.array([[10, 20, 40], [10, 10, 10]], np.float32)
-    metrics, shares = score(sizes, np.array([[10.0, 10.0]]), 4.0)
+    scored = tally(sizes, np.array([0, 1, 1]), np.array([[10.0, 10.0]]), 4.0, match_iou=0.6)
+    metrics = scored.overall()
     assert (metrics.mean_iou, metrics.fitness) == pytest.approx((1.75 / 3, 0.5))
     assert metrics.bpr == pytest.approx(2 / 3)
-    assert shares.tolist() == [1]
+    assert metrics.matched == pytest.approx(1 / 3)
+    assert (scored.served.tolist(), scored.sums[:, :, 0].tolist()) == ([3], [[1, 0, 0], [2, 0, 0]])
+    assert np.flatnonzero(scored.iou_histogram).tolist() == [5, 10, 19]
 
 
 @both_objectives
@@ -57,7 +61,7 @@ def test_one_anchor_climbs_as_high_as_a_grid_search(match):
     grid = np.stack(np.meshgrid(sides, sides), axis=-1).reshape(-1, 2)
     highest = plain.scores(sizes, grid, match).mean(axis=0).max()
     anchor = np.array([[25, 120]], np.float32)
-    reached = climb.climb(table_of(sizes), anchor, match, 0.08, 80) / climb.UNIT
+    reached = climb.climb(table_of(sizes), anchor, match, NO_FLOORS, 0.08, 80) / climb.UNIT
     assert reached == pytest.approx(plain.objective(sizes, anchor, match), abs=1e-5)
     assert reached > highest - 0.003
 
@@ -77,11 +81,31 @@ def test_seeding_is_k_means_plus_plus(match):
 def test_swaps_only_help(match):
     sizes, random = plain.random_sizes(400), np.random.default_rng(0)
     seeds, swaps = random.random(9), random.random((30, 2))
-    runs = [climb.restart(table_of(sizes), match, seeds, swaps[:n]) for n in (0, 10, 30)]
+    runs = [climb.restart(table_of(sizes), match, NO_FLOORS, seeds, swaps[:n]) for n in (0, 10, 30)]
     assert runs[0][1] <= runs[1][1] <= runs[2][1] > runs[0][1]
     for anchors, objective in runs:
         expected = plain.objective(sizes, anchors, match)
         assert objective / climb.UNIT == pytest.approx(expected, abs=1e-5)
+
+
+def test_lift_goes_by_rank():
+    anchors, pinned = np.array([[4, 16], [2, 2], [100, 100]], np.float32), np.zeros(3, bool)
+    climb.lift(anchors, np.array([0, 256, 1024], np.float32), pinned)
+    assert (anchors.tolist(), pinned.tolist()) == (
+        [[8, 32], [2, 2], [100, 100]],
+        [True, False, False],
+    )
+
+
+@both_objectives
+def test_an_anchor_slides_along_its_floor(match):
+    sizes = plain.random_sizes(200) * np.float32([2, 0.5])
+    ratios = np.geomspace(0.1, 10, 400)
+    on_floor = np.column_stack((150 * ratios, 150 / ratios))
+    anchor, floor = np.array([[100, 300]], np.float32), np.float32([150**2])
+    reached = climb.climb(table_of(sizes), anchor, match, floor, 0.08, 80) / climb.UNIT
+    assert anchor.prod() == pytest.approx(150**2, rel=1e-3)
+    assert reached > plain.scores(sizes, on_floor, match).mean(axis=0).max() - 0.005
 
 
 def test_to_hundredths():

@@ -100,9 +100,10 @@ def test_each_is_recognised_and_gives_the_box(tmp_path, name, encoding, end):
 def test_a_cut_file_is_never_a_crash(tmp_path, name):
     path = write(tmp_path / ONE_BOX[name][0], ONE_BOX[name][1])
     whole = path.read_bytes()
+    image(tmp_path / "a.jpg")
     for length in range(0, len(whole), 7):
         path.write_bytes(whole[:length])
-        assert anchorsmith.inspect(tmp_path, format=name, box_layout="xywh").dataset.boxes <= 1
+        assert anchorsmith.inspect(tmp_path, format=name).dataset.boxes <= 1
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from anchorsmith import pipeline, v1
-from anchorsmith.dataset.inspection import describe
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.dataset.plan import plan
-from anchorsmith.dataset.sample import Sample, usable_sample
 from anchorsmith.dataset.shard import read_shard
-from anchorsmith.engine.search import Candidate, Search, estimate, run_restarts
+from anchorsmith.engine.goal import Candidate, Search
+from anchorsmith.engine.search import estimate, run_restarts
 from anchorsmith.jobs.store import JobStore
 from anchorsmith.jobs.unit import Attempt
 from anchorsmith.storage.locate import Locator
@@ -39,16 +38,14 @@ class Work:
     def one(self, field: str, shape: type[T]) -> T:
         return codec.decode(self.raw(field), shape)
 
-    def gather(self, field: str, units: int, shape: type[list[T]]) -> Iterator[T]:
+    def gather(self, field: str, units: int, shape: type[T]) -> Iterator[T]:
         for data in self._store.scratch(self._job, [f"{field}:{i}" for i in range(units)]):
-            yield from codec.decode(data, shape)
+            yield codec.decode(data, shape)
 
-    def reading(self) -> Reading:
+    def inputs(self) -> pipeline.Inputs:
         overview, shards = self.one("plan", tuple[Overview, int])
-        return Reading(overview, list(self.gather("parts", shards, list[Part])))
-
-    def sample(self) -> Sample:
-        return usable_sample(self.reading(), self.spec)
+        parts = [part for some in self.gather("parts", shards, list[Part]) for part in some]
+        return pipeline.Inputs.of(self.spec, [Reading(overview, parts)])
 
 
 def listing(work: Work) -> Output:
@@ -63,22 +60,26 @@ def reading(work: Work) -> Output:
 
 
 def compressing(work: Work) -> Output | v1.Job:
-    if work.spec.task == v1.Spec.INSPECT:
-        return v1.Job(inspection=describe(work.reading(), work.spec))
-    search = pipeline.compress(work.sample(), work.spec)
-    return Output({"search": codec.encode(search)}, len(pipeline.restart_ranges(work.spec)))
+    searches = pipeline.compress(work.inputs())
+    if isinstance(searches, v1.Job):
+        return searches
+    scratch = {f"search:{i}": codec.encode(search) for i, search in enumerate(searches)}
+    scratch["searches"] = codec.encode(len(searches))
+    return Output(scratch, len(pipeline.units(len(searches), work.spec)))
 
 
 def searching(work: Work) -> Output:
-    search = work.one("search", Search)
-    found = run_restarts(search, pipeline.restart_ranges(work.spec)[work.index])
-    return Output({f"found:{work.index}": codec.encode(found)}, score=estimate(search, found[0]))
+    place, restarts = pipeline.units(work.one("searches", int), work.spec)[work.index]
+    search = work.one(f"search:{place}", Search)
+    found = run_restarts(search, restarts)
+    score = estimate(search, found[0]) if place == 0 else None
+    return Output({f"found:{work.index}": codec.encode(found)}, score=score)
 
 
 def scoring(work: Work) -> v1.Job:
-    found = work.gather("found", len(pipeline.restart_ranges(work.spec)), list[Candidate])
-    search = work.one("search", Search)
-    return v1.Job(result=pipeline.finish(work.sample(), search, list(found), work.spec))
+    searches = list(work.gather("search", work.one("searches", int), Search))
+    by_unit = work.gather("found", len(pipeline.units(len(searches), work.spec)), list[Candidate])
+    return pipeline.finish(work.inputs(), searches, list(by_unit))
 
 
 # A stage that returns a job ends it with that job's outcome.

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from anchorsmith.cli import fit, inspect, jobs, up
+from anchorsmith.cli import detector, fit, inspect, jobs, up
 from anchorsmith.errors import run_program
 
 
@@ -18,6 +18,9 @@ def cli() -> None:
 for command in (
     fit.fit,
     inspect.inspect,
+    detector.check,
+    detector.export,
+    detector.apply,
     up.up,
     jobs.submit,
     jobs.get,

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from anchorsmith import detectors, formats
-from anchorsmith.spec import DEFAULT_SIZE, DEFAULTS
+from anchorsmith import formats
+from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.names import DEFAULT_SERVER
+from anchorsmith.spec import DEFAULTS
 
 if TYPE_CHECKING:
     from anchorsmith.client import Client
@@ -56,20 +58,39 @@ reading = together(
     click.option("--max-size", type=float, metavar="PX", help="The most for a box's longer side."),
     click.option("--trim", type=float, metavar="PERCENT", help="Drop this much at each extreme."),
     click.option("--skip-difficult", is_flag=True, help="Leave out boxes marked difficult."),
-    click.option("--size", metavar="640|WxH", help=f"Input size. [default: {DEFAULT_SIZE.width}]"),
-    click.option("--resize", metavar="letterbox|stretch|none", help="[default: letterbox]"),
+    click.option("--size", metavar="640|WxH", help="Input size. [default: 640]"),
+    click.option(
+        "--resize", metavar="letterbox|stretch|none", help="Or short-side. [default: letterbox]"
+    ),
+)
+
+for_detector = click.option("--for", "detector", metavar="DETECTOR", help=", ".join(PROFILES) + ".")
+
+detector = together(
+    for_detector,
+    click.option(
+        "--config", metavar="FILE", help="A YOLOv5 or YOLOv7 model YAML, or a Darknet cfg."
+    ),
+    click.option("--current", metavar='"W,H W,H ..."', help="The anchors in use, finest first."),
+    click.option("--strides", type=integers, metavar="8,16,32", help="One a level, finest first."),
+    click.option("--anchor-t", type=float, help=f"Match factor. [default: {DEFAULTS.anchor_t:g}]"),
+    click.option("--match-iou", type=float, help="Match by this IoU, and not by --anchor-t."),
 )
 
 fitting = together(
-    click.option("--anchors", type=int, help=f"How many. [default: {DEFAULTS.anchors}]"),
+    click.option("--anchors", type=int, help="How many. [default: 9, or as the detector has]"),
+    detector,
     click.option("--levels", type=int, help="[default: 3 where that divides the anchors, else 1]"),
-    click.option("--strides", type=integers, metavar="8,16,32", help="One a level, finest first."),
+    click.option("--by-level/--no-by-level", default=None, help="Suit anchors to their strides."),
+    click.option(
+        "--level-floor", type=float, help=f"In strides. [default: {DEFAULTS.level_floor:g}]"
+    ),
+    click.option("--ratios", type=int, help="For detectors that take aspect ratios. [default: 3]"),
     click.option("--objective", metavar="iou|ratio", help="Mean IoU or fitness. [default: iou]"),
     click.option("--weight", metavar="class|scale", help="Make each class or scale count equally."),
-    click.option("--anchor-t", type=float, help=f"Match factor. [default: {DEFAULTS.anchor_t:g}]"),
+    click.option("--scale-jitter", type=float, help="Allow for scale augmentation, such as 0.5."),
     click.option("--seed", type=int, help=f"[default: {DEFAULTS.seed}]"),
     click.option("--restarts", type=int, help=f"[default: {DEFAULTS.restarts}]"),
-    click.option("--for", "detector", metavar="DETECTOR", help=", ".join(detectors.NAMES) + "."),
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -79,7 +100,7 @@ server = click.option(
     metavar="HOST:PORT",
     envvar="ANCHORSMITH_SERVER",
     show_envvar=True,
-    default="127.0.0.1:50051",
+    default=DEFAULT_SERVER,
     show_default=True,
 )
 

@@ -6,12 +6,17 @@ from functools import singledispatch
 import click
 from google.protobuf.message import Message
 
-from anchorsmith import v1
-from anchorsmith.detectors import yolov5
+from anchorsmith import detectors, v1
 from anchorsmith.result import to_json, where
 from anchorsmith.skips import CLIPPED, UNREADABLE_FILE
 
 EXAMPLES = 3
+MOST_CLASSES = 10
+COLUMNS = {"Mean IoU": "mean_iou", "Fitness": "fitness", "BPR": "bpr"}
+NO_DETECTOR = (
+    "These anchors are for no detector in particular. --for DETECTOR or --config FILE suits them\n"
+    "to its strides, and says whether to change."
+)
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> str:
@@ -62,20 +67,38 @@ def paragraphs(*parts: object) -> str:
 
 
 def pair(anchor: v1.Anchor) -> str:
-    return f"{anchor.width:.2f} x {anchor.height:.2f}"
+    return f"{anchor.width:g} x {anchor.height:g}"
 
 
 @text.register
 def _anchor_set(result: v1.AnchorSet) -> str:
-    sections = [
-        f"{contents(result.dataset)}, {resizing(result.spec)}",
+    spec, verdict = result.spec, result.verdict
+    scored = {"Fitted": result.metrics, result.baseline.title: result.baseline.metrics}
+    if result.HasField("without_floors"):
+        scored["Fitted ignoring strides"] = result.without_floors
+    decision = f"Verdict: {v1.Verdict.Decision.Name(verdict.decision).lower()}"
+    return paragraphs(
+        f"{contents(result.dataset)}, {resizing(spec)}",
         _levels(result),
-        _metrics(result),
+        "\n".join(result.notes),
+        _metrics(scored, spec),
+        verdict.decision and _breakdown(result.breakdown),
+        verdict.decision and "\n  ".join([decision, *verdict.reasons]),
         problems(result.dataset),
-    ]
-    if result.spec.detector:
-        sections.append(yolov5.write(result))
-    return "\n\n".join(filter(None, sections))
+        spec.detector and detectors.export(result).text.rstrip(),
+        not (spec.detector or spec.current) and NO_DETECTOR,
+    )
+
+
+@text.register
+def _check(check: v1.Check) -> str:
+    return paragraphs(
+        f"{contents(check.dataset)}, {resizing(check.spec)}",
+        _metrics({check.checked.title: check.checked.metrics}, check.spec),
+        _breakdown(check.breakdown),
+        problems(check.dataset),
+        "Passed" if check.passed else "\n  ".join(["Failed", *check.failures]),
+    )
 
 
 def contents(dataset: v1.Dataset) -> str:
@@ -86,6 +109,9 @@ def contents(dataset: v1.Dataset) -> str:
 def resizing(spec: v1.Spec) -> str:
     if spec.resize == v1.Spec.NONE:
         return "in image pixels"
+    if spec.resize == v1.Spec.SHORT_SIDE:
+        short, long = sorted((spec.size.width, spec.size.height))
+        return f"short side {short}, long side at most {long}"
     verb = "stretched" if spec.resize == v1.Spec.STRETCH else "letterboxed"
     return f"{verb} to {spec.size.width}x{spec.size.height}"
 
@@ -105,14 +131,32 @@ def problems(dataset: v1.Dataset) -> str:
 
 def _levels(result: v1.AnchorSet) -> str:
     rows = [
-        [str(level.stride), f"{level.share:.1%}"] + [pair(anchor) for anchor in level.anchors]
+        [str(level.stride), f"{level.share:.1%}"]
+        + ([f"{size:g}" for size in level.sizes] or [pair(anchor) for anchor in level.anchors])
         for level in result.levels
     ]
-    heading = ["Stride", "Boxes", "Anchors, w x h"]
-    return table([heading + [""] * (len(rows[0]) - 3), *rows], text_columns=())
+    heading = ["Stride", "Boxes", "Sizes" if result.aspect_ratios else "Anchors, w x h"]
+    levels = table([heading + [""] * (len(rows[0]) - 3), *rows], text_columns=())
+    ratios = ", ".join(f"{ratio:g}" for ratio in result.aspect_ratios)
+    return levels + (ratios and f"\nRatios of height to width: {ratios}")
 
 
-def _metrics(result: v1.AnchorSet) -> str:
-    scored = {"Fitted": result.metrics, result.baseline.title: result.baseline.metrics}
-    rows = [[t, f"{m.mean_iou:.4f}", f"{m.fitness:.4f}", f"{m.bpr:.4f}"] for t, m in scored.items()]
-    return table([["", "Mean IoU", "Fitness", "BPR"], *rows])
+def _metrics(scored: dict[str, v1.Metrics], spec: v1.Spec) -> str:
+    columns = COLUMNS | ({f"IoU >= {spec.match_iou:g}": "matched"} if spec.match_iou else {})
+    rows = [[t, *(f"{getattr(m, f):.4f}" for f in columns.values())] for t, m in scored.items()]
+    return table([["", *columns], *rows])
+
+
+def _breakdown(breakdown: v1.Breakdown) -> str:
+    def row(group: v1.Group) -> list[str]:
+        both = [group.current, group.fitted] if group.HasField("fitted") else [group.current]
+        cells = (" -> ".join(f"{getattr(m, f):.3f}" for m in both) for f in COLUMNS.values())
+        return [group.name, f"{group.boxes:,}", *cells]
+
+    worst = sorted(
+        breakdown.classes, key=lambda group: (group.current.matched, group.current.mean_iou)
+    )
+    rows = [row(group) for group in worst[:MOST_CLASSES] if group.name]
+    heading = "Class" if len(worst) <= MOST_CLASSES else f"Class, worst {MOST_CLASSES}"
+    rows = [[heading, "Boxes", *COLUMNS], *rows] if rows else []
+    return table([*rows, ["Size", "Boxes", *COLUMNS], *map(row, breakdown.sizes)])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from anchorsmith.arrays import F64, any_in_row
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import InputError, Reason, invalid
 from anchorsmith.formats.labels import BoxLayout, Labels, to_corners
 
 CLEAR_LEAD = 0.1
@@ -13,7 +13,9 @@ CLEAR_LEAD = 0.1
 def settle(labels: Labels, image_sizes: F64, asked: BoxLayout | None, file: str) -> None:
     """Leaves corners in `labels.corners`."""
     layout = labels.layouts[0]
-    if len(labels.layouts) > 1 and len(labels.image):
+    if asked and labels.layouts == ("xyxy",) != (asked,):
+        raise invalid(f"{file} says itself how its boxes are laid out; drop --box-layout")
+    if asked or (len(labels.layouts) > 1 and not np.isnan(labels.corners).all()):
         layout = asked or _best(labels, image_sizes, file)
     to_corners(labels.corners, layout)
     labels.layouts = ("xyxy",)

@@ -21,6 +21,7 @@ class Cleaned:
     """(2, n) after clipping: in image pixels, or normalized if the labels are."""
     skips: U8
     clipped: Mask
+    overhanging: Mask
 
 
 def needs_image_sizes(normalized: bool, resize: int) -> bool:
@@ -33,13 +34,14 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, resize: int) -> Cle
     known = image_sizes[:, 0] > 0
     frames = np.where(known, image_sizes.T, np.inf)
     sizes = np.empty((2, count), np.float32)
-    no_area, clipped = np.zeros(count, bool), np.zeros(count, bool)
+    no_area, clipped, overhanging = np.zeros((3, count), bool)
     for side in range(2):
         low, high = corners[:, side], corners[:, side + 2]
         edge = 1.0 if labels.normalized else frames[side].take(labels.image)
         whole, within = high - low, np.minimum(high, edge) - np.maximum(low, 0)
         no_area |= whole <= 0
         clipped |= whole - within > ROUNDING[labels.normalized]
+        overhanging |= within < 0.9 * whole
         sizes[side] = within
 
     cases = [
@@ -53,7 +55,7 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, resize: int) -> Cle
         cases.append((Skip.NO_IMAGE_SIZE, ~known.take(labels.image)))
     skips = np.where(labels.skips, labels.skips, skips_where(count, cases))
     _mark_duplicates(skips, box_hashes + labels.image.astype(np.uint64))
-    return Cleaned(sizes, skips, clipped)
+    return Cleaned(sizes, skips, clipped, overhanging)
 
 
 def _are_fractions(corners: F64, sizes: F32) -> Mask:

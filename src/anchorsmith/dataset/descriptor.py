@@ -16,10 +16,11 @@ from anchorsmith.dataset.splits import SPELLINGS, split_of
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.formats.base import Hints
-from anchorsmith.formats.text import utf8
+from anchorsmith.formats.text import numbered_lines, utf8
 
 SUFFIXES = ("yaml", "yml", "data")
 LIST_NAME = re.compile(rf"/({'|'.join(SPELLINGS)})\d*\.txt", re.IGNORECASE)
+NOT_PATHS = ("null", "~", "none", "true", "false")
 LARGEST_BYTES = 4 << 20
 
 
@@ -69,6 +70,24 @@ def find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | 
     return first
 
 
+def hints_near(tree: Tree, folder: str, labels: list[str]) -> Hints:
+    """For labels that no description was found for: one above them, or a file of class names."""
+    home = paths.parent(labels[0])
+    for _ in range(3):
+        for name in ("data.yaml", "dataset.yaml", "classes.txt", "obj.names"):
+            if tree.kind(path := posixpath.join(home, name)) != "file":
+                continue
+            if paths.suffix(path) != "yaml":
+                return Hints(_class_names(_lines(tree, path)))
+            if described := read_descriptor(tree, path):
+                return described.hints
+        # Above the source, only the folders of YOLO's own layout belong to the dataset.
+        if len(home) <= len(folder) and "labels" not in home.split("/")[-2:]:
+            break
+        home = paths.parent(home)
+    return Hints()
+
+
 def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
     folder = paths.parent(descriptor.path)
     # YOLOv5 resolves `path` from its repository, which is usually one folder up from the file.
@@ -97,8 +116,12 @@ def lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
 def _labels_of_entry(
     tree: Tree, listed: Listed, entry: str, homes: list[str], folder: str
 ) -> list[str]:
+    end = "/".join(entry.replace("\\", "/").split("/")[-2:])
     as_written = list(places(entry, homes, folder, tails=False))
     for place in places(entry, homes, folder):
+        # A tail without the split's name, such as `images`, would take in the other splits too.
+        if place not in as_written and split_of(paths.relative(place, folder)) != split_of(end):
+            continue
         if tree.kind(place) == "file":
             return listed.labels_of_list(place, homes)
         for candidate in label_folders(place):
@@ -135,7 +158,11 @@ def _yaml(path: str, text: str) -> dict[str, Any]:
         raise InputError(Reason.BAD_DATASET, f"{path} is not valid YAML: {cause}") from None
     if not isinstance(values, dict):
         return {}
-    return {key: value for key, value in values.items() if value not in ("null", "~")}
+    return {
+        key: value
+        for key, value in values.items()
+        if not isinstance(value, str) or value.lower() not in NOT_PATHS
+    }
 
 
 def _darknet(tree: Tree, path: str, text: str) -> dict[str, Any]:
@@ -144,9 +171,12 @@ def _darknet(tree: Tree, path: str, text: str) -> dict[str, Any]:
     folder = paths.parent(path)
     for place in places(values.pop("names", ""), [folder], folder):
         if tree.kind(place) == "file":
-            names = utf8(tree.read(place)).decode(errors="replace").splitlines()
-            return {**values, "names": [name.strip() for name in names if name.strip()]}
+            return {**values, "names": _lines(tree, place)}
     return values
+
+
+def _lines(tree: Tree, path: str) -> list[str]:
+    return [line for _, line in numbered_lines(tree.read(path))]
 
 
 def _class_names(names: object) -> dict[int, str]:

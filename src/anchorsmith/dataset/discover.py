@@ -9,7 +9,8 @@ from anchorsmith.dataset import descriptor, splits
 from anchorsmith.dataset.images import image_stem
 from anchorsmith.dataset.layout import UNSPLIT, Layout
 from anchorsmith.dataset.listed import Listed, is_image_list
-from anchorsmith.dataset.recognise import HEAD_BYTES, recognise
+from anchorsmith.dataset.lookalikes import sort_out
+from anchorsmith.dataset.recognise import HEAD_BYTES, LFS_POINTER, recognise
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.formats.base import Hints, Unreadable
@@ -41,12 +42,20 @@ def _find(
     if not found:
         if files == [source] and not utf8(next(tree.storage.read(files, HEAD_BYTES))).strip():
             raise InputError(Reason.NO_BOXES, f"no boxes at {source}: the file is empty")
+        heads = tree.storage.read([p for p in files[:: len(files) // 20 + 1] if "." in p[-9:]], 64)
+        if any(head.startswith(LFS_POINTER) for head in heads):
+            raise InputError(
+                Reason.NO_BOXES, f"{source} holds Git LFS pointers; run `git lfs pull`"
+            )
         raise _nothing_in(source, files, format_name)
     return found
 
 
 def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
     found = _find(tree, source, tree.files(source), format_name, hints)
+    notes = {}
+    for name, files in found.items():
+        found[name], notes[name] = sort_out(tree.files(source), files, name, source)
     described = "yolo" in found and descriptor.find_descriptor(tree, source, found["yolo"])
     name = "yolo" if described else _one_of(tree, source, found, hints)
     layout = _of_folder(tree, source, name, found[name])
@@ -60,6 +69,9 @@ def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
         else:
             layout = declared
             splits.add_other(layout, found[name])
+    elif name == "yolo":
+        layout.hints = descriptor.hints_near(tree, source, found[name])
+    layout.notes += notes[name]
     if others := [other for other in found if other != name]:
         layout.notes.append(
             f"read the {name} files and not the {', '.join(others)} ones; --format picks another"
@@ -82,7 +94,8 @@ def _of_file(tree: Tree, path: str, format_name: str, hints: Hints) -> Layout:
         if is_image_list(next(tree.storage.read([path], HEAD_BYTES))):
             return _of_list(tree, path)
     name = format_name or next(iter(_find(tree, path, [path], "", hints)))
-    return Layout(name, {UNSPLIT: [path]})
+    near = descriptor.hints_near(tree, paths.parent(path), [path]) if name == "yolo" else hints
+    return Layout(name, {UNSPLIT: [path]}, hints=near)
 
 
 def _of_list(tree: Tree, path: str) -> Layout:

@@ -35,7 +35,9 @@ class ImageFinder:
     def __init__(self, tree: Tree, folders: Iterable[str]) -> None:
         self._in_folder: dict[str, dict[str, str]] = defaultdict(dict)
         for folder in folders:
-            for (home, suffix), members in paths.grouped(tree.files(folder)).items():
+            groups = paths.grouped(tree.files(folder)).items()
+            # Of a JPEG and a PNG with one name, the PNG is a mask; the later one wins.
+            for (home, suffix), members in sorted(groups, key=lambda g: g[0][1].startswith("j")):
                 if suffix in IMAGE_SUFFIXES:
                     stem = slice(len(home) + 1, -len(suffix) - 1)
                     self._in_folder[home].update({path[stem]: path for path in members})

@@ -57,6 +57,8 @@ class Part:
     images: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     clipped: int = 0
+    overhanging: int = 0
+    """Boxes of which clipping took more than a sliver."""
     problems: list[Problem] = field(default_factory=list)
     origins: Origins | None = None
     """Only where boxes may still be left out later, as outliers."""

@@ -10,6 +10,7 @@ from anchorsmith.formats.text import utf8
 from anchorsmith.storage.base import Storage
 
 HEAD_BYTES = 65536
+LFS_POINTER = b"version https://git-lfs"
 SAMPLE = 12
 """Files of one folder and suffix that speak for the rest, if they agree."""
 

@@ -9,7 +9,13 @@ from anchorsmith import v1
 from anchorsmith.arrays import F32, Indices, Mask, any_in_row
 from anchorsmith.dataset import choice, digest
 from anchorsmith.dataset.part import Part, Reading
-from anchorsmith.dataset.summary import check_classes, check_distinct, check_usable, summarise
+from anchorsmith.dataset.summary import (
+    check_classes,
+    check_distinct,
+    check_overhang,
+    check_usable,
+    summarise,
+)
 from anchorsmith.errors import InputError, Reason, invalid
 from anchorsmith.formats.labels import skips_where
 from anchorsmith.settings import Limits, load
@@ -32,7 +38,9 @@ def usable_sample(reading: Reading, spec: v1.Spec) -> Sample:
     check_distinct(parts)
     normalized = any(part.boxes.normalized for part in parts if part.boxes)
     check_classes(parts, spec, overview.class_ids)
-    check_usable(summarise(overview, parts, 1), overview.source, normalized)
+    dataset = summarise(overview, parts, 1)
+    check_usable(dataset, overview.source, normalized)
+    check_overhang(dataset, parts)
     return sample_of(reading, spec)
 
 

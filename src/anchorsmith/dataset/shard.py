@@ -14,6 +14,7 @@ from anchorsmith.dataset.cleaning import Cleaned, clean, needs_image_sizes
 from anchorsmith.dataset.images import ImageFinder, image_stem
 from anchorsmith.dataset.part import Boxes, Origins, Part, Problem
 from anchorsmith.dataset.plan import Shard, find_images
+from anchorsmith.dataset.recognise import LFS_POINTER
 from anchorsmith.dataset.splits import split_of
 from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import printable
@@ -52,6 +53,8 @@ class _Reader:
         """`first` is the place of the batch in the shard. Halving finds the unreadable files."""
         count = len(batch)
         try:
+            if any(data.startswith(LFS_POINTER) for data in batch):
+                raise Unreadable("it is a Git LFS pointer; run `git lfs pull`")
             labels = self._format.read(batch, self._shard.hints)
         except Unreadable as error:
             if count > 1:
@@ -93,6 +96,7 @@ class _Reader:
             images=len(image_sizes),
             skipped={skip.reason: int(counts[skip]) for skip in skips},
             clipped=int(flagged[CLIPPED].sum()),
+            overhanging=int((cleaned.overhanging & kept).sum()),
             problems=[
                 self._problem(reason, labels, box)
                 for reason, where in flagged.items()

@@ -15,10 +15,11 @@ from anchorsmith.formats.text import utf8
 
 SPELLINGS = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate"), "val"),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "eval", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
     "trainval": "trainval",
 }
+TRAINING: tuple[str, ...] = ("train", "trainval", OTHER)
 ORDER = ("train", "trainval", "val", "test", OTHER)
 
 
@@ -51,19 +52,20 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
     lists = [
         path
         for (home, suffix), members in paths.grouped(tree.files(folder)).items()
-        if suffix == "txt" and home.lower().endswith("/imagesets/main")
+        if suffix == "txt" and home.lower().endswith(("/imagesets/main", "/imagesets"))
         for path in members
         if paths.stem(path).lower() in SPELLINGS
     ]
     layout = Layout("voc", defaultdict(list))
     for path, data in zip(lists, tree.storage.read(lists), strict=True):
-        home = paths.inside(path.rsplit("/", 3)[0])
+        home = paths.inside(path[: path.lower().rindex("/imagesets/")])
         known = {paths.stem(file): file for file in files if file.startswith(home)}
         lines = utf8(data).decode(errors="surrogateescape").replace("\\", "/").splitlines()
         names = {paths.name(line.strip()) for line in lines if line.strip()[:1] not in "#"}
-        listed = [known.get(name) or known.get(paths.stem(name)) for name in names]
+        listed = [known.get(name) or known.get(paths.stem(name.split()[0])) for name in names]
         if members := sorted({file for file in listed if file}):
-            layout.splits[SPELLINGS[paths.stem(path).lower()]] += members
+            split = layout.splits[SPELLINGS[paths.stem(path).lower()]]
+            split[:] = sorted({*split, *members})
         if absent := listed.count(None):
             list_name = paths.relative(path, folder)
             layout.notes.append(f"{list_name} lists {absent:,} images that have no annotation file")
@@ -110,7 +112,10 @@ def choose(layout: Layout, asked: str) -> list[str]:
         wanted = [name.strip().lower() for name in asked.split(",")]
         chosen = in_order({SPELLINGS.get(name, name) for name in wanted})
     else:
-        chosen = declared[:1] if declared[0] in ("train", "trainval") else declared
+        # Where nothing is named for training, what is not set aside for testing is.
+        chosen = [*filter(TRAINING.__contains__, declared)][:1] or declared
+        if chosen[0] not in (*TRAINING, UNSPLIT):
+            layout.notes.append(f"there is no training split, so read {', '.join(chosen)}")
     for name in chosen:
         if name not in declared:
             has = "no splits" if declared == [UNSPLIT] else f"the splits {', '.join(declared)}"

@@ -8,7 +8,7 @@ from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.part import Overview, Part
 from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.result import where
-from anchorsmith.skips import FAULTS, UNREADABLE_FILE, Skip
+from anchorsmith.skips import CLIPPED, FAULTS, UNREADABLE_FILE, Skip
 
 SIZE_ADVICE = (
     "; point at the images with --images DIR, or give --image-size WxH or --image-sizes TABLE.csv"
@@ -68,6 +68,17 @@ def check_usable(dataset: v1.Dataset, source: str, normalized: bool) -> None:
             Reason.NO_BOXES,
             f"no boxes at {source}: read {dataset.files:,} {dataset.format} files of "
             f"{dataset.images:,} images" + (f", and skipped {skipped}" if skipped else ""),
+        )
+
+
+def check_overhang(dataset: v1.Dataset, parts: list[Part]) -> None:
+    """Pixels that mostly overshoot are being misread. Fractions cannot be, and are just clipped."""
+    overhanging = sum(p.overhanging for p in parts if p.boxes and not p.boxes.normalized)
+    if overhanging > max(dataset.boxes / 2, 15):
+        raise InputError(
+            Reason.BAD_DATASET,
+            f"{overhanging:,} of {dataset.boxes:,} boxes reach far outside their image"
+            f"{_example(dataset, CLIPPED)}; check the image sizes, --box-layout or --columns",
         )
 
 

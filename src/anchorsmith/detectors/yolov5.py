@@ -1,17 +1,117 @@
-"""YOLOv5's model file."""
+"""The model YAML of YOLOv5 and YOLOv7: one row of pixels for each head."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
 
 from anchorsmith import v1
+from anchorsmith.detectors import numbers
+from anchorsmith.detectors.model import WARM_UP, Model, Splice, line_end, spliced
+from anchorsmith.detectors.yolov5_layers import head_strides, is_yolov7
+from anchorsmith.errors import invalid
 
-STOCK = (
-    *((10, 13), (16, 30), (33, 23)),
-    *((30, 61), (62, 45), (59, 119)),
-    *((116, 90), (156, 198), (373, 326)),
-)
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def write(result: v1.AnchorSet) -> str:
-    rows = ["anchors:"]
-    for level in result.levels:
-        pairs = ", ".join(f"{anchor.width:g},{anchor.height:g}" for anchor in level.anchors)
-        rows.append(f"  - [{pairs}]  # P{level.stride.bit_length() - 1}/{level.stride}")
-    return "\n".join(rows)
+def write(result: v1.AnchorSet) -> v1.Export:
+    note = "This goes in the model YAML, not in a hyperparameter file. Train with --noautoanchor."
+    return v1.Export(text="\n".join(["anchors:", *_rows(result, "  "), ""]), notes=[note])
+
+
+def read(text: str) -> Model:
+    document, _ = _parse(text)
+    if not isinstance(document, dict):
+        raise invalid("it is neither a model YAML nor a Darknet cfg")
+    if "head" not in document:
+        if document.keys() & {"lr0", "anchor_t", "warmup_epochs"}:
+            raise invalid(
+                "it holds hyperparameters, where a list of anchors crashes training and a number "
+                "replaces the model's anchors; use the model's YAML, such as models/yolov5s.yaml"
+            )
+        raise invalid("it has no `head`; use the model's YAML, such as models/yolov5s.yaml")
+    if "anchors" not in document:
+        raise invalid(
+            "the model is anchor-free, as all in the ultralytics package are, its yolov5.yaml too; "
+            "it has no anchors to fit or to set"
+        )
+    levels, strides = head_strides(document)
+    detector = "yolov7" if is_yolov7(document) else "yolov5"
+    if isinstance(rows := document["anchors"], int):
+        return Model(detector, levels, strides, rows, [])
+    try:
+        pairs = [
+            list(zip(map(float, row[::2]), map(float, row[1::2]), strict=True)) for row in rows
+        ]
+    except (TypeError, ValueError, KeyError):
+        raise invalid("`anchors` is neither a count nor rows of widths and heights") from None
+    if len(pairs) != levels or len(set(map(len, pairs))) != 1:
+        raise invalid(f"`anchors` must have {levels} rows of equal length, one for each head")
+    pairs.sort(key=lambda row: sum(w * h for w, h in row))
+    return Model(detector, levels, strides, len(pairs[0]), [pair for row in pairs for pair in row])
+
+
+def rewrite(text: str, result: v1.AnchorSet) -> str:
+    document, root = _parse(text)
+    key, value = [pair for pair in root.value if pair[0].value == "anchors"][-1]
+    strides = read(text).strides or numbers.strides(result)
+    levels = [numbers.by_level(result)[sorted(strides).index(stride)] for stride in strides]
+    rows = [[side for pair in level for side in pair] for level in levels]
+
+    splices: list[Splice] = []
+    if isinstance(document["anchors"], int):
+        ending = (text + line_end(text)).index(line_end(text), value.end_mark.index)
+        lines = _rows(result, " " * (key.start_mark.column + 2))
+        block = "".join(line_end(text) + lines[sorted(strides).index(s)] for s in strides)
+        splices.append((key.end_mark.index, value.end_mark.index, ":"))
+        splices.append((ending, ending, block))
+    else:
+        for node, row, pairs in zip(value.value, rows, levels, strict=True):
+            if len(node.value) == len(row):
+                splices += [
+                    (*_span(old), str(new)) for old, new in zip(node.value, row, strict=True)
+                ]
+            else:
+                splices.append((*_span(node), f"[{numbers.joined(pairs)}]"))
+    edited = spliced(text, splices)
+    if _parse(edited)[0] != {**document, "anchors": rows}:
+        raise invalid(
+            "its `anchors` are written in a way that cannot be edited; paste them by hand"
+        )
+    return edited
+
+
+def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
+    flags = ["--cfg", str(path), "--noautoanchor"]
+    if side := max(result.spec.size.width, result.spec.size.height):
+        flags += ["--img-size" if model.detector == "yolov7" else "--img", str(side)]
+    return [
+        f"Train with: {shlex.join(flags)}",
+        "Without --cfg, pretrained weights bring their own anchors. Without --noautoanchor, or "
+        "with an `anchors` entry in the hyperparameter file, these may be replaced.",
+        f"{WARM_UP} Raise warmup_epochs.",
+    ]
+
+
+def _rows(result: v1.AnchorSet, indent: str) -> list[str]:
+    return [
+        f"{indent}- [{numbers.joined(pairs)}]  # P{stride.bit_length() - 1}/{stride}"
+        for stride, pairs in zip(numbers.strides(result), numbers.by_level(result), strict=True)
+    ]
+
+
+def _parse(text: str) -> tuple[Any, Any]:
+    """The values, and the nodes that know where they stand in the text."""
+    import yaml
+
+    try:
+        readable = UNPRINTABLE.sub("?", text)
+        return yaml.safe_load(readable), yaml.compose(readable, yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise invalid(f"it is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _span(node: Any) -> tuple[int, int]:
+    """A block list's own end lies past any comments that follow it."""
+    last = node.value[-1] if isinstance(node.value, list) and not node.flow_style else node
+    return node.start_mark.index, last.end_mark.index

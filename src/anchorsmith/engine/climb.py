@@ -3,12 +3,13 @@
 They share a file because numba's cache notices a change only in the file of the kernel called.
 
 `table` is (3, n) float32: widths, heights and shares. `anchors` is (k, 2) float32. `match` selects
-the objective: 0 for IoU, or else the ratio score that a box must exceed to count.
+the objective: 0 for IoU, or else the ratio score that a box must exceed to count. `floors` holds
+the least area of the smallest anchor, of the second smallest, and so on.
 """
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, I32, I64
+from anchorsmith.arrays import F32, F64, I32, I64, Mask
 from anchorsmith.engine.kernel import kernel
 
 UNIT = np.float32(2**29)
@@ -18,6 +19,7 @@ ZERO, ONE = np.float32(0), np.float32(1)
 GROW, SHRINK, LONGEST_STEP = 1.2, 0.5, 0.3
 FIRST_STEP = 0.08
 TRIAL_ROUNDS, SETTLE_ROUNDS = 10, 20
+POLISH_STEP, POLISH_ROUNDS = 0.02, 40
 PROMISING = int(0.002 * UNIT)
 
 
@@ -75,39 +77,61 @@ def slopes(table: F32, anchors: F32, match: float, best: F32, owner: I32, out: I
 
 
 @kernel
-def climb(table: F32, anchors: F32, match: float, step: float, rounds: int) -> int:
-    """Improve `anchors` in place, never making them worse, and return their objective.
+def advance(slope: float, axis: int, heading: F64, steps: F64) -> float:
+    """The factor by which to move along one axis.
 
-    The objective has a kink at every box, so only the sign of a slope is used. Each axis has its
+    The objective has a kink at every box, so only the sign of the slope is used. Each axis has its
     own step, which grows while the sign holds and halves when it turns.
     """
+    sign = np.sign(slope)
+    if sign * heading[axis] > 0:
+        steps[axis] = min(steps[axis] * GROW, LONGEST_STEP)
+    elif sign * heading[axis] < 0:
+        steps[axis] *= SHRINK
+    heading[axis] = sign
+    return float(1 + steps[axis] if sign > 0 else 1 / (1 + steps[axis]) if sign < 0 else 1)
+
+
+@kernel
+def lift(anchors: F32, floors: F32, pinned: Mask) -> None:
+    """Scale up each anchor whose area is under the floor for its rank, and mark those on it."""
+    areas = anchors[:, 0] * anchors[:, 1]
+    for j in range(len(anchors)):
+        rank = 0
+        for other in range(len(anchors)):
+            rank += areas[other] < areas[j] or (areas[other] == areas[j] and other < j)
+        pinned[j] = areas[j] < floors[rank] * 1.0001
+        factor = np.sqrt(max(floors[rank] / areas[j], ONE))
+        anchors[j, 0] *= factor
+        anchors[j, 1] *= factor
+
+
+@kernel
+def climb(table: F32, anchors: F32, match: float, floors: F32, step: float, rounds: int) -> int:
+    """Improve `anchors` in place and return their objective."""
     best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
     slope = np.empty((len(anchors), 2), np.int64)
-    heading = np.zeros((len(anchors), 2), np.int64)
-    steps = np.full((len(anchors), 2), step)
-    moving = anchors.copy()
+    heading, steps = np.zeros(anchors.size), np.full(anchors.size, step)
+    moving, pinned = anchors.copy(), np.zeros(len(anchors), np.bool_)
     record = -1
     for _ in range(rounds):
+        if floors[-1]:
+            lift(moving, floors, pinned)
         assign(table[0], table[1], moving, match, best, owner)
         objective = slopes(table, moving, match, best, owner, slope)
         for j in range(len(anchors)):
             if objective > record:
                 anchors[j, 0], anchors[j, 1] = moving[j, 0], moving[j, 1]
-            for axis in range(2):
-                sign = np.sign(slope[j, axis])
-                if sign * heading[j, axis] > 0:
-                    steps[j, axis] = min(steps[j, axis] * GROW, LONGEST_STEP)
-                elif sign * heading[j, axis] < 0:
-                    steps[j, axis] *= SHRINK
-                heading[j, axis] = sign
-                if sign == 0:
-                    continue
-                factor = 1 + steps[j, axis] if sign > 0 else 1 / (1 + steps[j, axis])
-                if match:
-                    moving[j, 0] *= factor
-                    moving[j, 1] *= 1 / factor if axis else factor
-                else:
-                    moving[j, axis] *= factor
+            first, second = float(slope[j, 0]), float(slope[j, 1])
+            # An anchor that presses on its floor slides along it.
+            if pinned[j] and match:
+                first = max(first, 0.0)
+            elif pinned[j] and first + second < 0:
+                first, second = first - second, second - first
+            one = advance(first, 2 * j, heading, steps)
+            other = advance(second, 2 * j + 1, heading, steps)
+            moving[j, 0] *= one * other if match else one
+            moving[j, 1] *= one / other if match else other
         record = max(record, objective)
     return record
 
@@ -140,18 +164,20 @@ def seed(table: F32, match: float, draws: F64) -> F32:
 
 
 @kernel
-def restart(table: F32, match: float, seed_draws: F64, swap_draws: F64) -> tuple[F32, int]:
+def restart(
+    table: F32, match: float, floors: F32, seed_draws: F64, swap_draws: F64
+) -> tuple[F32, int]:
     """Seed and climb; then for each pair of `swap_draws`, try one anchor somewhere else."""
     anchors = seed(table, match, seed_draws)
-    record = climb(table, anchors, match, FIRST_STEP, TRIAL_ROUNDS + SETTLE_ROUNDS)
+    record = climb(table, anchors, match, floors, FIRST_STEP, TRIAL_ROUNDS + SETTLE_ROUNDS)
     for swap in range(len(swap_draws)):
         trial = anchors.copy()
         moved = int(swap_draws[swap, 0] * len(trial))
         cell = draw_badly_served(table, anchors, match, swap_draws[swap, 1])
         trial[moved, 0], trial[moved, 1] = table[0, cell], table[1, cell]
-        objective = climb(table, trial, match, FIRST_STEP, TRIAL_ROUNDS)
+        objective = climb(table, trial, match, floors, FIRST_STEP, TRIAL_ROUNDS)
         if objective > record - PROMISING:
-            objective = climb(table, trial, match, FIRST_STEP / 4, SETTLE_ROUNDS)
+            objective = climb(table, trial, match, floors, FIRST_STEP / 4, SETTLE_ROUNDS)
         if objective > record:
             anchors, record = trial, objective
     return anchors, record

@@ -1,30 +1,89 @@
 """Exact scores of anchors, on every box."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F32, F64, I32
-from anchorsmith.engine.climb import assign
+from anchorsmith.arrays import F32, F64, I32, I64, Indices
+from anchorsmith.engine.climb import UNIT, assign
+from anchorsmith.engine.compress import Table
+from anchorsmith.engine.kernel import kernel
 
 BLOCK = 8192
 """Boxes at a time, so that the passes over one block stay in the processor's cache."""
 
+BANDS = {"small": 32, "medium": 96, "large": np.inf}
+"""COCO's bands of size: the square root of area, in input pixels, is under this."""
+SMALL_AREA, MEDIUM_AREA = BANDS["small"] ** 2, BANDS["medium"] ** 2
+IOU_BINS = 20
 
-def best_scores(sizes: F32, anchors: F64, match: float) -> tuple[F32, I32]:
+
+@dataclass(frozen=True)
+class Tally:
+    sums: I64
+    """(classes, bands, 5): boxes, IoU, ratio score, boxes with a ratio match, boxes matched."""
+    served: I64
+    """How many boxes each anchor has the best IoU with."""
+    iou_histogram: I64
+
+    def overall(self) -> v1.Metrics:
+        return metrics_of(self.sums.sum(axis=(0, 1)))
+
+
+def metrics_of(sums: I64) -> v1.Metrics:
+    means = (sums[1:] / sums[0] / (UNIT, UNIT, 1, 1)).round(8)
+    return v1.Metrics(mean_iou=means[0], fitness=means[1], bpr=means[2], matched=means[3])
+
+
+def best_scores(sizes: F32, anchors: F32 | F64, match: float) -> tuple[F32, I32]:
     """Each box's best score and the anchor that gives it. `match` is as in `climb`."""
     best, owner = np.empty(sizes.shape[1], np.float32), np.empty(sizes.shape[1], np.int32)
     assign(sizes[0], sizes[1], anchors.astype(np.float32, order="C"), match, best, owner)
     return best, owner
 
 
-def score(sizes: F32, anchors: F64, anchor_t: float) -> tuple[v1.Metrics, F64]:
-    """The metrics, and each anchor's share of the boxes by best IoU."""
-    totals, served = np.zeros(3), np.zeros(len(anchors))
-    for start in range(0, sizes.shape[1], BLOCK):
-        block = sizes[:, start : start + BLOCK]
+def table_score(table: Table, anchors: F32 | F64, match: float) -> float:
+    best, _ = best_scores(table.columns, anchors, match)
+    return float((best * table.columns[2]).sum(dtype=np.float64))
+
+
+def tally(
+    sizes: F32, classes: Indices, anchors: F64, anchor_t: float = 4.0, match_iou: float = 0.0
+) -> Tally:
+    """A box is matched from `match_iou` up or, if that is 0, by the ratio of its sides."""
+    shapes = (int(classes.max()) + 1, len(BANDS), 5), len(anchors), IOU_BINS
+    sums, served, histogram = (np.zeros(shape, np.int64) for shape in shapes)
+    for start in range(0, len(classes), BLOCK):
+        block, labels = sizes[:, start : start + BLOCK], classes[start : start + BLOCK]
         iou, owner = best_scores(block, anchors, 0.0)
         ratio, _ = best_scores(block, anchors, 1 / anchor_t)
-        totals += iou.sum(dtype=np.float64), ratio.sum(dtype=np.float64), np.count_nonzero(ratio)
-        served += np.bincount(owner, minlength=len(anchors))
-    mean_iou, fitness, bpr = (totals / sizes.shape[1]).round(8)
-    return v1.Metrics(mean_iou=mean_iou, fitness=fitness, bpr=bpr), served / sizes.shape[1]
+        area, labels = block[0] * block[1], labels.astype(np.int32)
+        add_up(area, labels, iou, ratio, owner, match_iou, sums, served, histogram)
+    return Tally(sums, served, histogram)
+
+
+@kernel
+def add_up(
+    area: F32,
+    classes: I32,
+    iou: F32,
+    ratio: F32,
+    owner: I32,
+    match_iou: float,
+    sums: I64,
+    served: I64,
+    histogram: I64,
+) -> None:
+    for i in range(len(area)):
+        label, band = (
+            np.uint32(classes[i]),
+            np.uint32((area[i] >= SMALL_AREA) + (area[i] >= MEDIUM_AREA)),
+        )
+        sums[label, band, 0] += 1
+        sums[label, band, 1] += np.int64(iou[i] * UNIT)
+        sums[label, band, 2] += np.int64(ratio[i] * UNIT)
+        sums[label, band, 3] += ratio[i] > 0
+        sums[label, band, 4] += iou[i] >= match_iou if match_iou else ratio[i] > 0
+        served[np.uint32(owner[i])] += 1
+        histogram[np.uint32(min(iou[i] * IOU_BINS, IOU_BINS - 1))] += 1

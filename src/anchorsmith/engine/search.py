@@ -1,14 +1,15 @@
 """The search for anchors: prepare once, run restarts anywhere, pick the winner."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, I32
-from anchorsmith.engine.climb import UNIT, climb, restart
+from anchorsmith.arrays import F32, I32
+from anchorsmith.engine import crossed, pairs
 from anchorsmith.engine.compress import Table, compress
-from anchorsmith.engine.score import best_scores
+from anchorsmith.engine.goal import Candidate, Found, Goal, Search
+from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
 ALGORITHM_REVISION = 1
@@ -16,87 +17,65 @@ ALGORITHM_REVISION = 1
 COARSE_CELLS_AN_ANCHOR = 128
 MOST_COARSE_CELLS = 4096
 FINE_CELLS = 8192
-SWAPS_AN_ANCHOR = 2
-MOST_SWAPS = 64
 FINALISTS = 4
-POLISH_STEP, POLISH_ROUNDS = 0.02, 40
+JITTER_STEPS = 8
 
 
-@dataclass(frozen=True)
-class Search:
-    """All that a restart needs. Its size does not depend on the number of boxes."""
+class Method(Protocol):
+    def restart(self, search: Search, random: np.random.Generator) -> tuple[F32, int]:
+        """Anchors and their objective."""
 
-    coarse: Table
-    fine: Table
-    anchors: int
-    match: float
-    """0 to maximise IoU; else the ratio score that a box must exceed to count towards fitness."""
-    seed: int
+    def conclude(self, search: Search, finalists: list[F32]) -> Found:
+        """`finalists` has the best first."""
 
 
-@dataclass(frozen=True)
-class Candidate:
-    restart: int
-    objective: int
-    """On the coarse table, in fixed point."""
-    anchors: F32
-
-
-def prepare(sizes: F32, weights: I32, anchors: int, match: float, seed: int) -> Search:
-    coarse_cells = min(COARSE_CELLS_AN_ANCHOR * anchors, MOST_COARSE_CELLS)
+def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> Search:
+    coarse_cells = min(COARSE_CELLS_AN_ANCHOR * goal.anchors, MOST_COARSE_CELLS)
     coarse, fine = compress(sizes, weights, [coarse_cells, FINE_CELLS])
-    if fine.cells < anchors:
+    needed = goal.anchors if goal.form == "pairs" else 2
+    if fine.cells < needed:
         raise InputError(
             Reason.TOO_FEW_SIZES,
             f"the {sizes.shape[1]:,} boxes have only {fine.cells} distinct "
-            f"{'size' if fine.cells == 1 else 'sizes'}, too few for {anchors} anchors; "
-            f"ask for --anchors {fine.cells} or add data",
+            f"{'size' if fine.cells == 1 else 'sizes'}, too few for {goal.anchors} anchors; "
+            "ask for fewer with --anchors, or add data",
         )
-    return Search(coarse, fine, anchors, match, seed)
+    if scale_jitter:
+        coarse, fine = compress(*_jittered(fine, scale_jitter), [coarse_cells, FINE_CELLS])
+    return Search(goal, coarse, fine)
 
 
 def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
     """The best few of these restarts. Each draws from (seed, its number) alone."""
-    swaps = min(SWAPS_AN_ANCHOR * search.anchors, MOST_SWAPS)
     candidates = []
     for number in restarts:
-        random = np.random.default_rng([search.seed, number])
-        draws = random.random(search.anchors), random.random((swaps, 2))
-        anchors, objective = restart(search.coarse.columns, search.match, *draws)
+        random = np.random.default_rng([search.goal.seed, number])
+        anchors, objective = _method(search.goal).restart(search, random)
         candidates.append(Candidate(number, objective, anchors))
     return _finalists(candidates)
 
 
 def estimate(search: Search, candidate: Candidate) -> float:
-    """The candidate's objective on the fine table."""
-    one_round = climb(search.fine.columns, candidate.anchors.copy(), search.match, POLISH_STEP, 1)
-    return round(one_round / float(UNIT), 6)
+    return round(table_score(search.fine, candidate.anchors, search.goal.match), 6)
 
 
-def pick(search: Search, candidates: Iterable[Candidate]) -> F64:
-    """Polish the finalists and return the best: (k, 2), to 0.01 px, distinct, rising in area."""
+def pick(search: Search, candidates: Iterable[Candidate]) -> Found:
     finalists = [candidate.anchors.copy() for candidate in _finalists(candidates)]
-    objectives = [
-        climb(search.fine.columns, anchors, search.match, POLISH_STEP, POLISH_ROUNDS)
-        for anchors in finalists
-    ]
-    anchors = _rounded_apart(search, finalists[np.argmax(objectives)])
-    return anchors[np.lexsort((anchors[:, 0], anchors.prod(axis=1)))]
+    return _method(search.goal).conclude(search, finalists)
+
+
+def _method(goal: Goal) -> Method:
+    return pairs if goal.form == "pairs" else crossed
 
 
 def _finalists(candidates: Iterable[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda c: (-c.objective, c.restart))[:FINALISTS]
 
 
-def _rounded_apart(search: Search, anchors: F32) -> F64:
-    """Round the anchors. Where two meet, one moves to the size that is served worst."""
-    kept = np.unique(_rounded(anchors), axis=0)
-    while len(kept) < len(anchors):
-        sizes = _rounded(search.fine.columns[:2].T)
-        scores, _ = best_scores(sizes.T.astype(np.float32, order="C"), kept, 0.0)
-        kept = np.vstack((kept, sizes[scores.argmin()]))
-    return kept
-
-
-def _rounded(sizes: F32) -> F64:
-    return np.maximum(sizes.astype(np.float64).round(2), 0.01)
+def _jittered(table: Table, jitter: float) -> tuple[F32, I32]:
+    """The sizes at scales spread evenly from 1 - jitter to 1 + jitter."""
+    columns = table.columns[:, : table.cells]
+    scales = 1 + jitter * ((np.arange(JITTER_STEPS) * 2 + 1) / JITTER_STEPS - 1)
+    sizes = np.hstack([columns[:2] * scale for scale in scales]).astype(np.float32)
+    weights = np.maximum(columns[2] * (2**30 / JITTER_STEPS), 1).astype(np.int32)
+    return sizes, np.tile(weights, JITTER_STEPS)

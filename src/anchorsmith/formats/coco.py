@@ -22,7 +22,7 @@ from anchorsmith.formats.text import parse_json
 from anchorsmith.skips import Skip
 
 Scalar = int | float | str | None
-COMPANIONS = ("captions_", "image_info", "labels_", "panoptic_", "stuff_", "person_keypoints_")
+COMPANIONS = ("captions_", "image_info", "panoptic_", "stuff_", "person_keypoints_")
 TRUTHS = frozenset((1, "1", "true", "True"))
 BOXES_A_CHUNK = 4096
 
@@ -59,12 +59,14 @@ def recognise(head: bytes) -> bool:
     # Any one of the lists may come first and fill the head.
     has_list = re.search(rb'"(images|annotations|categories)"\s*:\s*\[', head)
     has_field = re.search(rb'"(image_id|file_name|coco_url|supercategory|segmentation)"', head)
-    return bool(has_list and has_field) and not re.search(rb'"(objects|shapes)"\s*:', head)
+    return bool(has_list and has_field) and b'"shape_type"' not in head
 
 
 def select(files: list[str]) -> list[str]:
     """The official files beside `instances_*` hold no boxes, or the same people again."""
-    main = [path for path in files if not paths.name(path).startswith(COMPANIONS)]
+    official = any(paths.name(path).startswith("instances_") for path in files)
+    others = (*COMPANIONS, "labels_") if official else COMPANIONS
+    main = [path for path in files if not paths.name(path).startswith(others)]
     people = [path for path in files if paths.name(path).startswith("person_keypoints_")]
     return main or people or files
 

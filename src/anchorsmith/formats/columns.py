@@ -35,7 +35,7 @@ PAIRS = {
     ("xmax", "ymax"): LAST_CORNER,
     ("cx", "cy"): ("cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre"),
     ("x", "y"): ("x y",),
-    ("w", "h"): ("w h", "boxwidth boxheight", "bboxwidth bboxheight", "width height"),
+    ("w", "h"): ("w h", "bw bh", "boxwidth boxheight", "bboxwidth bboxheight", "width height"),
     ("width", "height"): ("width height",),
 }
 
@@ -54,6 +54,8 @@ def roles_of(header: Sequence[str], mapping: Mapping[str, str]) -> Roles:
     for role, spellings in SPELLINGS.items():
         if places := [place for name in spellings.split() if (place := free(name)) >= 0]:
             roles.setdefault(role, places[0])
+    if "image" not in roles and (place := free("name")) >= 0:
+        roles["image"] = place
     for pair, options in PAIRS.items():
         # With a third point, x1 and x2 are a polygon's and not a box's.
         if (box_of(roles) and pair != ("width", "height")) or "x3" in names:

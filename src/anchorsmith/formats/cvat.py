@@ -50,7 +50,8 @@ def _add(found: Collector, image: int, label: str, shape: Element) -> None:
     if shape.get("outside") == "1":
         found.skip(image, Skip.IGNORED, shape.sourceline)
     elif shape.tag in WITH_AREA:
-        found.box(image, label, _corners(shape), shape.sourceline)
+        difficult = len(shape) > 0 and shape.findtext("attribute[@name='difficult']") == "true"
+        found.box(image, label, _corners(shape), shape.sourceline, difficult=difficult)
     else:
         found.skip(image, Skip.NOT_A_BOX, shape.sourceline)
 

@@ -44,9 +44,11 @@ def _regions(task: Json) -> Iterator[tuple[Json, bool]]:
     if not task.keys() & {"annotations", "completions", "predictions"}:
         for values in task.values():
             yield from ((each, True) for each in objects_in(values) if "original_width" in each)
+    has_truth = any(work.get("ground_truth") for work in objects_in(task.get("annotations")))
     for key in ("annotations", "completions", "predictions"):
         for work in objects_in(task.get(key)):
             is_label = key != "predictions" and not work.get("was_cancelled")
+            is_label = is_label and bool(work.get("ground_truth") or not has_truth)
             results = [
                 {**result, **result["value"]}
                 for result in objects_in(work.get("result"))

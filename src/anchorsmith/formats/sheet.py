@@ -74,6 +74,8 @@ def read_sheet(data: bytes, header: Header) -> tuple[dict[str, Any], Indices, Ma
     except pa.ArrowInvalid as error:
         raise Unreadable(str(error)) from None
 
+    if b'"' in data:
+        _refuse_open_quote(data, header.line + len(table) + len(ragged))
     first = header.line + 1
     lines = np.setdiff1d(np.arange(first, first + len(table) + len(ragged)), list(ragged), True)
     # Some programs drop the empty cells at a row's end, and some add one.
@@ -85,6 +87,13 @@ def read_sheet(data: bytes, header: Header) -> tuple[dict[str, Any], Indices, Ma
     malformed[len(lines) :] = [cells is None for cells in mended.values()]
     lines = np.append(lines, list(mended)).astype(np.int32)
     return {role: table[names[place]] for role, place in header.roles.items()}, lines, malformed
+
+
+def _refuse_open_quote(data: bytes, rows: int) -> None:
+    """A quote that is never closed takes the rest of the file for one cell."""
+    if data.count(b'"') % 2 and rows < data.rstrip().count(b"\n") + 1:
+        line = next(n for n, text in enumerate(data.splitlines(), 1) if text.count(b'"') % 2)
+        raise Unreadable(f"a quote is not closed, perhaps the one on line {line}")
 
 
 def _mend(cells: list[str], header: Header) -> list[str | None] | None:

@@ -1,5 +1,6 @@
 """PASCAL VOC: one XML file an image, with corners in pixels."""
 
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
 from anchorsmith.formats.text import Element, parse_xml, root_tag
 
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
+ORDINARY_BOXES = etree.XPath("count(*/object/bndbox[1])")
 FILES_A_TREE = 64
 """Enough to spread the cost of a query; few enough to stay in the processor's cache."""
 
@@ -26,14 +28,15 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     counts, lines = [], []
     for start in range(0, len(files), FILES_A_TREE):
         documents = [parse_xml(data, "annotation") for data in files[start : start + FILES_A_TREE]]
+        tree = etree.Element("files")
+        tree.extend(documents)
+        _adopt_strays(tree)
         objects: list[Element] = []
         for document in documents:
             before = len(objects)
             objects += document.iterchildren("object")
             counts.append(len(objects) - before)
         lines += [element.sourceline for element in objects]
-        tree = etree.Element("files")
-        tree.extend(documents)
         for path, texts in per_image.items():
             texts += _column(tree, "*", documents, path)
         for path, texts in per_box.items():
@@ -53,6 +56,19 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         skips=np.zeros(len(lines), np.uint8),
         difficult=np.array([f.strip().lower() in ("1", "true") for f in flags], bool)[difficult],
     )
+
+
+def _adopt_strays(tree: Element) -> None:
+    """Make an object of its own of each box that is wrapped deeper, or is an object's second."""
+    if len(list(tree.iter("bndbox"))) == ORDINARY_BOXES(tree):
+        return
+    for document in tree:
+        for box in document.xpath(".//object/bndbox"):
+            holder = box.getparent()
+            if holder.getparent() is not document or holder.find("bndbox") is not box:
+                adopted = etree.SubElement(document, "object")
+                adopted.extend(map(copy, (box, *holder.iterchildren("name", "difficult"))))
+                adopted.sourceline = box.sourceline  # type: ignore[misc]
 
 
 def _column(tree: Element, owners_path: str, owners: list[Element], path: str) -> list[str]:

@@ -23,6 +23,9 @@ from anchorsmith.skips import Skip
 LARGEST_FRACTION = 2.0
 """A box may stick out of its image; a value beyond this is in pixels."""
 
+FEWEST_ROWS = 5
+"""Of one length, before a pattern across them is taken to mean something."""
+
 NOT_LABELS = re.compile(
     r"/(?:_?classes|predefined_classes|labels|labelmap|readme[^/]*|licen[cs]e|notes?|requirements)"
     r"\.txt$",
@@ -84,8 +87,12 @@ def _are_polygons(rows: Rows, hints: Hints) -> Mask:
         polygons &= ~np.isin(rows.widths - 5 - hints.keypoint_values, (0, 1))
     for width in np.unique(rows.widths[polygons]):
         these = np.flatnonzero(polygons & (rows.widths == width))
-        rest = rows.numbers[rows.starts[these, None] + np.arange(5, width)]
-        polygons[these] = ~(_are_attributes(rest) | _are_keypoints(rest))
+        numbers = rows.numbers[rows.starts[these, None] + np.arange(1, width)]
+        boxes, rest = numbers[:, :4], numbers[:, 4:]
+        if _are_tracks(rest) or _are_landmarks(boxes, rest):
+            polygons[these] = False
+        else:
+            polygons[these] = ~(_are_attributes(rest) | _are_keypoints(rest))
     return polygons
 
 
@@ -97,13 +104,37 @@ def _are_attributes(rest: F64) -> Mask:
 def _are_keypoints(rest: F64) -> Mask:
     """Triples of x, y and a visibility of 0, 1 or 2.
 
-    A polygon on the image's border has zeros and ones too, so a row that could be either needs a 2.
+    A polygon on the image's border has zeros and ones too, so a row that could be either needs a 2,
+    or a 1 throughout.
     """
     if rest.shape[1] % 3:
         return np.zeros(len(rest), bool)
     visibility = rest[:, 2::3]
-    settled = (visibility == 2).any(axis=1) | (rest.shape[1] % 2 == 1)
+    settled = (
+        (visibility == 2).any(axis=1) | (visibility == 1).all(axis=1) | (rest.shape[1] % 2 == 1)
+    )
     return np.asarray(np.isin(visibility, (0, 1, 2)).all(axis=1) & settled)
+
+
+def _are_tracks(rest: F64) -> bool:
+    """A confidence and then an id, in every row."""
+    ids = rest[:, -1]
+    several = len(ids) >= FEWEST_ROWS or ids.max() > 1
+    return rest.shape[1] == 2 and several and bool(((ids >= 1) & (ids % 1 == 0)).all())
+
+
+def _are_landmarks(boxes: F64, rest: F64) -> bool:
+    """Pairs of x and y with no `kpt_shape` to say so, as face detectors have.
+
+    They lie within the box that the first four numbers give. So may a small polygon, but then its
+    second point, which is the box's size, lies there too.
+    """
+    if rest.shape[1] % 2 or len(rest) < FEWEST_ROWS:
+        return False
+    points = np.hstack((boxes[:, 2:], rest)).reshape(len(rest), -1, 2)
+    within = np.asarray((np.abs(points - boxes[:, None, :2]) <= 0.6 * boxes[:, None, 2:]).all(2))
+    absent = (points[:, 1:] <= 0).all(axis=2)
+    return bool((within[:, 1:] | absent).all(axis=1).mean() > 0.9 and within[:, 0].mean() < 0.5)
 
 
 FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read, select=select)

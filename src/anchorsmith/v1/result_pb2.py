@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from anchorsmith.v1 import spec_pb2 as anchorsmith_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61nchorsmith/v1/result.proto\x12\x0e\x61nchorsmith.v1\x1a\x19\x61nchorsmith/v1/spec.proto\"\xbb\x02\n\tAnchorSet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12*\n\x08\x62\x61seline\x18\x04 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\x0c\n\x04unit\x18\x07 \x01(\t\x12\x13\n\x0blevel_order\x18\x08 \x01(\t\x12\x1a\n\x12\x61lgorithm_revision\x18\t \x01(\r\x12\x16\n\x0e\x66ormat_version\x18\n \x01(\r\"O\n\x05Level\x12\x0e\n\x06stride\x18\x01 \x01(\x05\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\r\n\x05share\x18\x03 \x01(\x01\"9\n\x07Metrics\x12\x10\n\x08mean_iou\x18\x01 \x01(\x01\x12\x0f\n\x07\x66itness\x18\x02 \x01(\x01\x12\x0b\n\x03\x62pr\x18\x03 \x01(\x01\"l\n\x08\x42\x61seline\x12\r\n\x05title\x18\x01 \x01(\t\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\xb3\x02\n\x07\x44\x61taset\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0e\n\x06splits\x18\x02 \x03(\t\x12\r\n\x05\x66iles\x18\x03 \x01(\r\x12\x18\n\x10unreadable_files\x18\x04 \x01(\r\x12\x0e\n\x06images\x18\x05 \x01(\r\x12\r\n\x05\x62oxes\x18\x06 \x01(\r\x12\x35\n\x07skipped\x18\x07 \x03(\x0b\x32$.anchorsmith.v1.Dataset.SkippedEntry\x12\x0f\n\x07\x63lipped\x18\x08 \x01(\r\x12\x0e\n\x06\x64igest\x18\t \x01(\t\x12)\n\x08problems\x18\n \x03(\x0b\x32\x17.anchorsmith.v1.Problem\x12\r\n\x05notes\x18\x0b \x03(\t\x1a.\n\x0cSkippedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x07Problem\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\"\x9f\x03\n\nInspection\x12(\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\'\n\x06splits\x18\x02 \x03(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\x31\n\x07\x63lasses\x18\x03 \x03(\x0b\x32 .anchorsmith.v1.Inspection.Class\x12\x35\n\x06spread\x18\x04 \x03(\x0b\x32%.anchorsmith.v1.Inspection.Percentile\x12$\n\x05\x66\x61ult\x18\x05 \x01(\x0b\x32\x15.anchorsmith.v1.Error\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1aL\n\x05\x43lass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12&\n\x06median\x18\x03 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x1a<\n\nPercentile\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\r\n\x05width\x18\x02 \x01(\x01\x12\x0e\n\x06height\x18\x03 \x01(\x01\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61nchorsmith/v1/result.proto\x12\x0e\x61nchorsmith.v1\x1a\x19\x61nchorsmith/v1/spec.proto\"\xfa\x03\n\tAnchorSet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12*\n\x08\x62\x61seline\x18\x04 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\x0c\n\x04unit\x18\x07 \x01(\t\x12\x13\n\x0blevel_order\x18\x08 \x01(\t\x12\x1a\n\x12\x61lgorithm_revision\x18\t \x01(\r\x12\x16\n\x0e\x66ormat_version\x18\n \x01(\r\x12,\n\tbreakdown\x18\x0b \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07verdict\x18\x0c \x01(\x0b\x32\x17.anchorsmith.v1.Verdict\x12/\n\x0ewithout_floors\x18\r \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\r\n\x05notes\x18\x0e \x03(\t\x12\x15\n\raspect_ratios\x18\x0f \x03(\x01\x12\x0e\n\x06scales\x18\x10 \x03(\x01\"^\n\x05Level\x12\x0e\n\x06stride\x18\x01 \x01(\x05\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\r\n\x05share\x18\x03 \x01(\x01\x12\r\n\x05sizes\x18\x04 \x03(\x01\"J\n\x07Metrics\x12\x10\n\x08mean_iou\x18\x01 \x01(\x01\x12\x0f\n\x07\x66itness\x18\x02 \x01(\x01\x12\x0b\n\x03\x62pr\x18\x03 \x01(\x01\x12\x0f\n\x07matched\x18\x04 \x01(\x01\"Y\n\tBreakdown\x12&\n\x07\x63lasses\x18\x01 \x03(\x0b\x32\x15.anchorsmith.v1.Group\x12$\n\x05sizes\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Group\"w\n\x05Group\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12(\n\x07\x63urrent\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\'\n\x06\x66itted\x18\x04 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\x8b\x01\n\x07Verdict\x12\x32\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32 .anchorsmith.v1.Verdict.Decision\x12\x0f\n\x07reasons\x18\x02 \x03(\t\";\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x08\n\x04KEEP\x10\x01\x12\x0b\n\x07REPLACE\x10\x02\"\xd0\x01\n\x05\x43heck\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x10\n\x08\x66\x61ilures\x18\x02 \x03(\t\x12)\n\x07\x63hecked\x18\x03 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12,\n\tbreakdown\x18\x04 \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\"%\n\x06\x45xport\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05notes\x18\x02 \x03(\t\"l\n\x08\x42\x61seline\x12\r\n\x05title\x18\x01 \x01(\t\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\xb3\x02\n\x07\x44\x61taset\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0e\n\x06splits\x18\x02 \x03(\t\x12\r\n\x05\x66iles\x18\x03 \x01(\r\x12\x18\n\x10unreadable_files\x18\x04 \x01(\r\x12\x0e\n\x06images\x18\x05 \x01(\r\x12\r\n\x05\x62oxes\x18\x06 \x01(\r\x12\x35\n\x07skipped\x18\x07 \x03(\x0b\x32$.anchorsmith.v1.Dataset.SkippedEntry\x12\x0f\n\x07\x63lipped\x18\x08 \x01(\r\x12\x0e\n\x06\x64igest\x18\t \x01(\t\x12)\n\x08problems\x18\n \x03(\x0b\x32\x17.anchorsmith.v1.Problem\x12\r\n\x05notes\x18\x0b \x03(\t\x1a.\n\x0cSkippedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x07Problem\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\"\x9f\x03\n\nInspection\x12(\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\'\n\x06splits\x18\x02 \x03(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\x31\n\x07\x63lasses\x18\x03 \x03(\x0b\x32 .anchorsmith.v1.Inspection.Class\x12\x35\n\x06spread\x18\x04 \x03(\x0b\x32%.anchorsmith.v1.Inspection.Percentile\x12$\n\x05\x66\x61ult\x18\x05 \x01(\x0b\x32\x15.anchorsmith.v1.Error\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1aL\n\x05\x43lass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12&\n\x06median\x18\x03 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x1a<\n\nPercentile\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\r\n\x05width\x18\x02 \x01(\x01\x12\x0e\n\x06height\x18\x03 \x01(\x01\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,25 +35,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DATASET_SKIPPEDENTRY']._loaded_options = None
   _globals['_DATASET_SKIPPEDENTRY']._serialized_options = b'8\001'
   _globals['_ANCHORSET']._serialized_start=75
-  _globals['_ANCHORSET']._serialized_end=390
-  _globals['_LEVEL']._serialized_start=392
-  _globals['_LEVEL']._serialized_end=471
-  _globals['_METRICS']._serialized_start=473
-  _globals['_METRICS']._serialized_end=530
-  _globals['_BASELINE']._serialized_start=532
-  _globals['_BASELINE']._serialized_end=640
-  _globals['_DATASET']._serialized_start=643
-  _globals['_DATASET']._serialized_end=950
-  _globals['_DATASET_SKIPPEDENTRY']._serialized_start=904
-  _globals['_DATASET_SKIPPEDENTRY']._serialized_end=950
-  _globals['_PROBLEM']._serialized_start=952
-  _globals['_PROBLEM']._serialized_end=1021
-  _globals['_INSPECTION']._serialized_start=1024
-  _globals['_INSPECTION']._serialized_end=1439
-  _globals['_INSPECTION_CLASS']._serialized_start=1301
-  _globals['_INSPECTION_CLASS']._serialized_end=1377
-  _globals['_INSPECTION_PERCENTILE']._serialized_start=1379
-  _globals['_INSPECTION_PERCENTILE']._serialized_end=1439
-  _globals['_ERROR']._serialized_start=1441
-  _globals['_ERROR']._serialized_end=1495
+  _globals['_ANCHORSET']._serialized_end=581
+  _globals['_LEVEL']._serialized_start=583
+  _globals['_LEVEL']._serialized_end=677
+  _globals['_METRICS']._serialized_start=679
+  _globals['_METRICS']._serialized_end=753
+  _globals['_BREAKDOWN']._serialized_start=755
+  _globals['_BREAKDOWN']._serialized_end=844
+  _globals['_GROUP']._serialized_start=846
+  _globals['_GROUP']._serialized_end=965
+  _globals['_VERDICT']._serialized_start=968
+  _globals['_VERDICT']._serialized_end=1107
+  _globals['_VERDICT_DECISION']._serialized_start=1048
+  _globals['_VERDICT_DECISION']._serialized_end=1107
+  _globals['_CHECK']._serialized_start=1110
+  _globals['_CHECK']._serialized_end=1318
+  _globals['_EXPORT']._serialized_start=1320
+  _globals['_EXPORT']._serialized_end=1357
+  _globals['_BASELINE']._serialized_start=1359
+  _globals['_BASELINE']._serialized_end=1467
+  _globals['_DATASET']._serialized_start=1470
+  _globals['_DATASET']._serialized_end=1777
+  _globals['_DATASET_SKIPPEDENTRY']._serialized_start=1731
+  _globals['_DATASET_SKIPPEDENTRY']._serialized_end=1777
+  _globals['_PROBLEM']._serialized_start=1779
+  _globals['_PROBLEM']._serialized_end=1848
+  _globals['_INSPECTION']._serialized_start=1851
+  _globals['_INSPECTION']._serialized_end=2266
+  _globals['_INSPECTION_CLASS']._serialized_start=2128
+  _globals['_INSPECTION_CLASS']._serialized_end=2204
+  _globals['_INSPECTION_PERCENTILE']._serialized_start=2206
+  _globals['_INSPECTION_PERCENTILE']._serialized_end=2266
+  _globals['_ERROR']._serialized_start=2268
+  _globals['_ERROR']._serialized_end=2322
 # @@protoc_insertion_point(module_scope)

@@ -1,5 +1,6 @@
 from anchorsmith.v1 import spec_pb2 as _spec_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
@@ -7,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnchorSet(_message.Message):
-    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version")
+    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +19,12 @@ class AnchorSet(_message.Message):
     LEVEL_ORDER_FIELD_NUMBER: _ClassVar[int]
     ALGORITHM_REVISION_FIELD_NUMBER: _ClassVar[int]
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
+    BREAKDOWN_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_FLOORS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    ASPECT_RATIOS_FIELD_NUMBER: _ClassVar[int]
+    SCALES_FIELD_NUMBER: _ClassVar[int]
     name: str
     levels: _containers.RepeatedCompositeFieldContainer[Level]
     metrics: Metrics
@@ -28,27 +35,97 @@ class AnchorSet(_message.Message):
     level_order: str
     algorithm_revision: int
     format_version: int
-    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ...) -> None: ...
+    breakdown: Breakdown
+    verdict: Verdict
+    without_floors: Metrics
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    aspect_ratios: _containers.RepeatedScalarFieldContainer[float]
+    scales: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Level(_message.Message):
-    __slots__ = ("stride", "anchors", "share")
+    __slots__ = ("stride", "anchors", "share", "sizes")
     STRIDE_FIELD_NUMBER: _ClassVar[int]
     ANCHORS_FIELD_NUMBER: _ClassVar[int]
     SHARE_FIELD_NUMBER: _ClassVar[int]
+    SIZES_FIELD_NUMBER: _ClassVar[int]
     stride: int
     anchors: _containers.RepeatedCompositeFieldContainer[_spec_pb2.Anchor]
     share: float
-    def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ...) -> None: ...
+    sizes: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ..., sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Metrics(_message.Message):
-    __slots__ = ("mean_iou", "fitness", "bpr")
+    __slots__ = ("mean_iou", "fitness", "bpr", "matched")
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     BPR_FIELD_NUMBER: _ClassVar[int]
+    MATCHED_FIELD_NUMBER: _ClassVar[int]
     mean_iou: float
     fitness: float
     bpr: float
-    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ...) -> None: ...
+    matched: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ...) -> None: ...
+
+class Breakdown(_message.Message):
+    __slots__ = ("classes", "sizes")
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    SIZES_FIELD_NUMBER: _ClassVar[int]
+    classes: _containers.RepeatedCompositeFieldContainer[Group]
+    sizes: _containers.RepeatedCompositeFieldContainer[Group]
+    def __init__(self, classes: _Optional[_Iterable[_Union[Group, _Mapping]]] = ..., sizes: _Optional[_Iterable[_Union[Group, _Mapping]]] = ...) -> None: ...
+
+class Group(_message.Message):
+    __slots__ = ("name", "boxes", "current", "fitted")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    BOXES_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    FITTED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    boxes: int
+    current: Metrics
+    fitted: Metrics
+    def __init__(self, name: _Optional[str] = ..., boxes: _Optional[int] = ..., current: _Optional[_Union[Metrics, _Mapping]] = ..., fitted: _Optional[_Union[Metrics, _Mapping]] = ...) -> None: ...
+
+class Verdict(_message.Message):
+    __slots__ = ("decision", "reasons")
+    class Decision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        DECISION_UNSPECIFIED: _ClassVar[Verdict.Decision]
+        KEEP: _ClassVar[Verdict.Decision]
+        REPLACE: _ClassVar[Verdict.Decision]
+    DECISION_UNSPECIFIED: Verdict.Decision
+    KEEP: Verdict.Decision
+    REPLACE: Verdict.Decision
+    DECISION_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
+    decision: Verdict.Decision
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, decision: _Optional[_Union[Verdict.Decision, str]] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Check(_message.Message):
+    __slots__ = ("passed", "failures", "checked", "breakdown", "dataset", "spec")
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    FAILURES_FIELD_NUMBER: _ClassVar[int]
+    CHECKED_FIELD_NUMBER: _ClassVar[int]
+    BREAKDOWN_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    passed: bool
+    failures: _containers.RepeatedScalarFieldContainer[str]
+    checked: Baseline
+    breakdown: Breakdown
+    dataset: Dataset
+    spec: _spec_pb2.Spec
+    def __init__(self, passed: bool = ..., failures: _Optional[_Iterable[str]] = ..., checked: _Optional[_Union[Baseline, _Mapping]] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
+
+class Export(_message.Message):
+    __slots__ = ("text", "notes")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, text: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Baseline(_message.Message):
     __slots__ = ("title", "anchors", "metrics")

@@ -67,6 +67,11 @@ class AnchorServiceStub(object):
                 request_serializer=anchorsmith_dot_v1_dot_service__pb2.GetAnchorSetRequest.SerializeToString,
                 response_deserializer=anchorsmith_dot_v1_dot_result__pb2.AnchorSet.FromString,
                 _registered_method=True)
+        self.ExportAnchorSet = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/ExportAnchorSet',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_result__pb2.Export.FromString,
+                _registered_method=True)
 
 
 class AnchorServiceServicer(object):
@@ -114,6 +119,13 @@ class AnchorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportAnchorSet(self, request, context):
+        """Writes a result in the form that a detector takes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AnchorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -146,6 +158,11 @@ def add_AnchorServiceServicer_to_server(servicer, server):
                     servicer.GetAnchorSet,
                     request_deserializer=anchorsmith_dot_v1_dot_service__pb2.GetAnchorSetRequest.FromString,
                     response_serializer=anchorsmith_dot_v1_dot_result__pb2.AnchorSet.SerializeToString,
+            ),
+            'ExportAnchorSet': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportAnchorSet,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_result__pb2.Export.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -312,6 +329,33 @@ class AnchorService(object):
             '/anchorsmith.v1.AnchorService/GetAnchorSet',
             anchorsmith_dot_v1_dot_service__pb2.GetAnchorSetRequest.SerializeToString,
             anchorsmith_dot_v1_dot_result__pb2.AnchorSet.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportAnchorSet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/ExportAnchorSet',
+            anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_result__pb2.Export.FromString,
             options,
             channel_credentials,
             insecure,

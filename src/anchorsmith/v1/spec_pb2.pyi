@@ -7,17 +7,19 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Spec(_message.Message):
-    __slots__ = ("task", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "detector")
+    __slots__ = ("task", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "scale_jitter", "detector", "current", "by_level", "level_floor", "match_iou", "ratios", "min_bpr", "min_class_bpr", "min_iou", "min_fitness")
     class Resize(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RESIZE_UNSPECIFIED: _ClassVar[Spec.Resize]
         LETTERBOX: _ClassVar[Spec.Resize]
         STRETCH: _ClassVar[Spec.Resize]
         NONE: _ClassVar[Spec.Resize]
+        SHORT_SIDE: _ClassVar[Spec.Resize]
     RESIZE_UNSPECIFIED: Spec.Resize
     LETTERBOX: Spec.Resize
     STRETCH: Spec.Resize
     NONE: Spec.Resize
+    SHORT_SIDE: Spec.Resize
     class Objective(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         OBJECTIVE_UNSPECIFIED: _ClassVar[Spec.Objective]
@@ -49,9 +51,11 @@ class Spec(_message.Message):
         TASK_UNSPECIFIED: _ClassVar[Spec.Task]
         FIT: _ClassVar[Spec.Task]
         INSPECT: _ClassVar[Spec.Task]
+        CHECK: _ClassVar[Spec.Task]
     TASK_UNSPECIFIED: Spec.Task
     FIT: Spec.Task
     INSPECT: Spec.Task
+    CHECK: Spec.Task
     class ColumnsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -85,7 +89,17 @@ class Spec(_message.Message):
     ANCHOR_T_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    SCALE_JITTER_FIELD_NUMBER: _ClassVar[int]
     DETECTOR_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    BY_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FLOOR_FIELD_NUMBER: _ClassVar[int]
+    MATCH_IOU_FIELD_NUMBER: _ClassVar[int]
+    RATIOS_FIELD_NUMBER: _ClassVar[int]
+    MIN_BPR_FIELD_NUMBER: _ClassVar[int]
+    MIN_CLASS_BPR_FIELD_NUMBER: _ClassVar[int]
+    MIN_IOU_FIELD_NUMBER: _ClassVar[int]
+    MIN_FITNESS_FIELD_NUMBER: _ClassVar[int]
     task: Spec.Task
     source: str
     format: str
@@ -112,8 +126,18 @@ class Spec(_message.Message):
     anchor_t: float
     seed: int
     restarts: int
+    scale_jitter: float
     detector: str
-    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., detector: _Optional[str] = ...) -> None: ...
+    current: _containers.RepeatedCompositeFieldContainer[Anchor]
+    by_level: bool
+    level_floor: float
+    match_iou: float
+    ratios: int
+    min_bpr: float
+    min_class_bpr: float
+    min_iou: float
+    min_fitness: float
+    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., scale_jitter: _Optional[float] = ..., detector: _Optional[str] = ..., current: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., by_level: bool = ..., level_floor: _Optional[float] = ..., match_iou: _Optional[float] = ..., ratios: _Optional[int] = ..., min_bpr: _Optional[float] = ..., min_class_bpr: _Optional[float] = ..., min_iou: _Optional[float] = ..., min_fitness: _Optional[float] = ...) -> None: ...
 
 class Size(_message.Message):
     __slots__ = ("width", "height")

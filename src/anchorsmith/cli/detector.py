@@ -1,0 +1,75 @@
+"""`anchorsmith check`, `export` and `apply`."""
+
+import difflib
+import os
+import sys
+from typing import Any
+
+import click
+
+from anchorsmith import detectors, v1
+from anchorsmith.cli import options, render
+from anchorsmith.cli.running import find_result, run_task
+from anchorsmith.errors import invalid
+from anchorsmith.spec import CHECK_DEFAULTS
+
+
+@click.command()
+@click.argument("source")
+@options.detector
+@click.option("--result", metavar="RESULT", help="Check the anchors of an earlier fit.")
+@click.option("--min-bpr", type=float, help=f"[default: {CHECK_DEFAULTS.min_bpr}]")
+@click.option("--min-class-bpr", type=float, help=f"[default: {CHECK_DEFAULTS.min_class_bpr}]")
+@click.option("--min-iou", type=float, help="The least mean IoU. [default: any]")
+@click.option("--min-fitness", type=float, help="[default: any]")
+@options.reading
+@options.on_server
+@options.as_json
+def check(source: str, result: str | None, server: str | None, as_json: bool, **spec: Any) -> None:
+    """Score given anchors on the dataset at SOURCE, and exit with 1 if they miss a threshold."""
+    if result:
+        if spec["current"]:
+            raise invalid("give --result or --current, not both")
+        earlier = find_result(result, server or os.environ.get("ANCHORSMITH_SERVER"))
+        spec["current"] = [(a.width, a.height) for level in earlier.levels for a in level.anchors]
+        spec["resize"] = spec["resize"] or v1.Spec.Resize.Name(earlier.spec.resize)
+        if earlier.spec.HasField("size"):
+            spec["size"] = spec["size"] or (earlier.spec.size.width, earlier.spec.size.height)
+    outcome = run_task(v1.Spec.CHECK, source, spec, server).check
+    render.show(outcome, as_json)
+    sys.exit(0 if outcome.passed else 1)
+
+
+@click.command()
+@click.argument("result")
+@options.for_detector
+@options.server
+def export(result: str, detector: str | None, server: str) -> None:
+    """Print RESULT, a saved --json file or a name, in the form that a detector takes."""
+    written = detectors.export(find_result(result, server), detector or "")
+    click.echo(written.text, nl=False)
+    for note in written.notes:
+        click.echo(note, err=True)
+
+
+@click.command()
+@click.argument("result")
+@click.argument("file")
+@click.option("--diff", "--dry-run", "diff", is_flag=True, help="Show the change; write nothing.")
+@options.server
+def apply(result: str, file: str, diff: bool, server: str) -> None:
+    """Write the anchors of RESULT into FILE, a YOLOv5 or YOLOv7 model YAML or a Darknet cfg."""
+    from anchorsmith.detectors.config import Config
+
+    config, anchors = Config(file), find_result(result, server)
+    edit = config.edit(anchors)
+    if diff:
+        before, after = edit.before.splitlines(True), edit.after.splitlines(True)
+        click.echo("".join(difflib.unified_diff(before, after, file, file)), nl=False)
+    else:
+        config.save(edit)
+        click.echo(f"Wrote the anchors into {file}.")
+    if anchors.verdict.decision == v1.Verdict.KEEP:
+        click.echo("The verdict of this fit was to keep the current anchors.", err=True)
+    for note in edit.notes:
+        click.echo(note, err=diff)

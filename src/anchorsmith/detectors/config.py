@@ -1,0 +1,81 @@
+"""Reads a model's config into plain values, and writes anchors back into it.
+
+This runs where the user is. The service never sees the file.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from anchorsmith import v1
+from anchorsmith.detectors import darknet, numbers, yolov5
+from anchorsmith.detectors.model import Model
+from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.errors import InputError, invalid
+from anchorsmith.files import read_whole, write_whole
+
+LARGEST_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: str
+    after: str
+    notes: list[str]
+
+
+class Config:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        if self.path.suffix in (".pt", ".pth", ".onnx", ".weights", ".py"):
+            raise invalid(
+                f"{path} is not a YOLOv5 or YOLOv7 model YAML or a Darknet cfg; for another "
+                "detector give --for, --strides and --current"
+            )
+        data = read_whole(path, LARGEST_BYTES)
+        self._encoding = json.detect_encoding(data)
+        # Bytes that do not decode, as in an old comment, are written back as they were.
+        self.text = data.decode(self._encoding, "surrogateescape")
+        self._module = darknet if darknet.recognise(self.text) else yolov5
+        try:
+            self.model: Model = self._module.read(self.text)
+        except InputError as error:
+            raise invalid(f"{path}: {error}") from None
+
+    def spec(self, given_strides: Sequence[int]) -> v1.Spec:
+        """What the file says; the user's options go on top."""
+        model = self.model
+        if not model.strides and len(given_strides) != model.levels:
+            raise invalid(
+                f"cannot work out the strides of {self.path} from its layers; give all "
+                f"{model.levels} with --strides"
+            )
+        spec = v1.Spec(detector=model.detector, strides=sorted(model.strides), resize=model.resize)
+        spec.anchors = model.levels * model.anchors_a_level
+        spec.current.extend(v1.Anchor(width=w, height=h) for w, h in model.anchors)
+        if model.size:
+            spec.size.width, spec.size.height = model.size
+        return spec
+
+    def edit(self, result: v1.AnchorSet) -> Edit:
+        model, ours = self.model, numbers.strides(result)
+        again = f"fit again with --config {self.path}"
+        if result.aspect_ratios:
+            raise invalid(f"the result is sizes and ratios for {result.spec.detector}; {again}")
+        if len(ours) != model.levels or (model.strides and sorted(model.strides) != ours):
+            theirs = f"the strides {sorted(model.strides)}" if model.strides else "other levels"
+            raise invalid(f"the result has the strides {ours} and {self.path} {theirs}; {again}")
+        after = self._module.rewrite(self.text, result)
+        notes = self._module.advice(self.path, model, result)
+        size = result.spec.size.width, result.spec.size.height
+        resize = model.resize or PROFILES[model.detector].resize
+        if result.spec.resize != resize or (model.size or size) != size:
+            notes.insert(
+                0, f"The result has another input size or resize rule than the file; {again}."
+            )
+        return Edit(self.text, after, notes)
+
+    def save(self, edit: Edit) -> None:
+        write_whole(self.path, edit.after.encode(self._encoding, "surrogateescape"))

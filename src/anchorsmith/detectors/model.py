@@ -1,0 +1,38 @@
+"""What a config file says about its model, and how such a file is edited."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from anchorsmith import v1
+
+Splice = tuple[int, int, str]
+"""Start, end, and the text to put there."""
+
+WARM_UP = (
+    "When starting from pretrained weights, allow a longer warm-up: the head learnt its offsets "
+    "for the old anchors."
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    detector: str
+    levels: int
+    strides: list[int]
+    """In the order of the file's heads. Empty if the layers do not tell."""
+    anchors_a_level: int
+    anchors: list[tuple[float, float]]
+    """In pixels, finest level first. Empty if the file gives only a count."""
+    size: tuple[int, int] | None = None
+    resize: v1.Spec.Resize | None = None
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """Everything between the splices stays as it is: comments, layout and line ends."""
+    for start, end, new in sorted(splices, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

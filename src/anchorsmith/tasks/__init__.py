@@ -1,0 +1,1 @@
+"""What each kind of job does with the boxes once they are read."""

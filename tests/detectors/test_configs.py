@@ -1,0 +1,145 @@
+import re
+
+import pytest
+import yaml
+
+import anchorsmith
+from anchorsmith import InputError, v1
+from anchorsmith.detectors.config import Config
+from support import datasets, plain
+from support.configs import ANCHOR_BLOCK, DARKNET_CFG, MODEL_YAML, REGION_CFG
+from support.datasets import write
+from support.stack import cli
+
+SIZES = plain.random_sizes(2000)
+
+
+def current(result):
+    return [[anchor.width, anchor.height] for anchor in result.message.spec.current]
+
+
+def test_a_model_yaml_gives_strides_and_current_anchors(tmp_path):
+    result = anchorsmith.fit(SIZES, config=write(tmp_path / "m.yaml", MODEL_YAML))
+    assert [level.stride for level in result.levels] == [8, 16, 32]
+    assert (current(result)[0], current(result)[-1]) == ([10, 13], [373, 326])
+    assert (result.message.spec.detector, result.message.baseline.title) == ("yolov5", "Current")
+
+
+def test_a_darknet_cfg_gives_its_input_and_goes_by_masks(tmp_path):
+    result = anchorsmith.fit(SIZES, config=write(tmp_path / "m.cfg", DARKNET_CFG))
+    spec = result.message.spec
+    assert (spec.strides, spec.size.width, spec.size.height) == ([16, 32], 416, 320)
+    assert spec.resize == v1.Spec.STRETCH
+    assert current(result) == [[23, 27], [37, 58], [81, 82], [81, 82], [135, 169], [344, 319]]
+    boxed = write(tmp_path / "b.cfg", DARKNET_CFG.replace("channels", "letter_box=1\nchannels"))
+    assert anchorsmith.fit(SIZES, config=boxed).message.spec.resize == v1.Spec.LETTERBOX
+
+
+def test_an_auxiliary_head_and_yolov7s_modules(tmp_path):
+    text = MODEL_YAML.replace("Focus, [8, 3]", "ReOrg, []").replace(
+        "nn.MaxPool2d, [2, 2, 0]", "MP, []"
+    )
+    text = text.replace("[2, 6, 4], 1, Detect", "[2, 6, 4, 2, 3, 4], 1, IAuxDetect")
+    model = Config(write(tmp_path / "m.yaml", text)).model
+    assert (model.detector, model.strides) == ("yolov7", [8, 16, 32])
+
+
+def test_unknown_layers_ask_for_the_strides(tmp_path):
+    config = write(tmp_path / "m.yaml", MODEL_YAML.replace("Conv, [8, 3, 2]]]", "Mine, []]]"))
+    assert "--strides" in str(datasets.refusal(SIZES, config=config))
+    assert len(anchorsmith.fit(SIZES, config=config, strides=[8, 16, 32]).anchors) == 9
+
+
+@pytest.mark.parametrize(
+    "text", [MODEL_YAML, DARKNET_CFG, REGION_CFG], ids=["yaml", "cfg", "region"]
+)
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\n")]
+)
+@pytest.mark.parametrize("more", [0, 1])
+def test_apply_writes_exactly_the_result_and_keeps_the_rest(tmp_path, text, encoding, end, more):
+    before = text.replace("\n", end)
+    config = write(tmp_path / "model", before.encode(encoding))
+    config.chmod(0o640)
+    model = Config(config).model
+    result = anchorsmith.fit(
+        SIZES, config=config, anchors=model.levels * (model.anchors_a_level + more)
+    )
+    result.apply(config)
+    assert list(map(list, Config(config).model.anchors)) == result.anchors.tolist()
+    after = config.read_bytes().decode(encoding)
+    assert re.sub(r"[\d., ]", "", after) == re.sub(r"[\d., ]", "", before)
+    assert (config.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (0o640, [config])
+
+
+def test_darknet_masks_num_and_filters_follow(tmp_path):
+    config = write(tmp_path / "m.cfg", DARKNET_CFG)
+    anchorsmith.fit(SIZES, config=config, anchors=8).apply(config)
+    assert re.findall(r"(?:mask = |num=|filters=)(.*)", config.read_text())[4:] == [
+        *("28", "4,5,6,7", "8"),
+        *("28", "0,1,2,3", "8"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODEL_YAML.replace(ANCHOR_BLOCK, "anchors: 3  # a count\n"),
+        yaml.safe_dump(yaml.safe_load(MODEL_YAML)),
+        yaml.safe_dump(yaml.safe_load(MODEL_YAML), default_flow_style=True),
+    ],
+    ids=["count", "block", "flow"],
+)
+def test_other_ways_to_write_the_anchors(tmp_path, text):
+    config = write(tmp_path / "m.yaml", text)
+    result = anchorsmith.fit(SIZES, config=config, anchors=12)
+    result.apply(config)
+    expected = yaml.safe_load(text) | {"anchors": result.anchors.reshape(3, 8).tolist()}
+    assert yaml.safe_load(config.read_text()) == expected
+    assert ("# a count" in config.read_text()) == ("# a count" in text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("lr0: 0.01\nanchor_t: 4.0\nanchors: 3\n", "hyperparameters"),
+        (MODEL_YAML.replace(ANCHOR_BLOCK, ""), "anchor-free"),
+        ("train: images\nnames: [a]\n", "no `head`"),
+        ("a: [", "not valid YAML"),
+        ("[net]\nwidth=32\n[convolutional]\n", "no [yolo]"),
+        (DARKNET_CFG, "strides [16, 32]"),
+    ],
+)
+def test_apply_refuses_and_leaves_the_file(tmp_path, text, words):
+    config = write(tmp_path / "file", text)
+    with pytest.raises(InputError, match=re.escape(words)):
+        anchorsmith.fit(SIZES, detector="yolov5").apply(config)
+    assert config.read_text() == text
+
+
+def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):
+    lines = [datasets.Picture(f"{i}", [("cat", 0, 0, 100 + i, 1 + i % 3)]) for i in range(60)]
+    source, config = (
+        datasets.write_voc(tmp_path / "text", lines),
+        write(tmp_path / "m.yaml", MODEL_YAML),
+    )
+    server = "--server", service.address
+    failed = cli("check", source, "--config", config, *server)
+    assert (failed.returncode, "BPR is" in failed.stdout) == (1, True)
+
+    saved = write(
+        tmp_path / "r.json", cli("fit", source, "--config", config, "--json", *server).stdout
+    )
+    name = anchorsmith.Result.load(saved).message.name
+    assert str(config) not in saved.read_text()
+    assert cli("check", source, "--result", saved).returncode == 0
+    assert "\n+  - [" in cli("apply", saved, config, "--diff").stdout
+    assert config.read_text() == MODEL_YAML
+    advice = cli("apply", name, config, *server).stdout
+    assert all(words in advice for words in (f"--cfg {config}", "--noautoanchor", "warm-up"))
+    assert cli("check", source, "--config", config).returncode == 0
+    assert cli("check", source, "--config", config, "--min-iou", 0.99).returncode == 1
+
+    exported = service.client.export(name).text
+    assert exported == cli("export", saved).stdout == cli("export", name, *server).stdout
+    assert yaml.safe_load(exported)["anchors"] == yaml.safe_load(config.read_text())["anchors"]
