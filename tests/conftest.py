@@ -14,7 +14,7 @@ PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or Path(__file__).parents[2] / 
 @pytest.fixture(scope="session", autouse=True)
 def _compiled():
     """Compile once here, and not in every process that the tests start."""
-    pipeline.warm_up()
+    pipeline.warm_up(everything=True)
 
 
 @pytest.fixture(scope="session")

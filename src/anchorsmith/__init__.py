@@ -11,7 +11,7 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 
 if TYPE_CHECKING:
     from anchorsmith.client import Client
-    from anchorsmith.local import check, fit, inspect
+    from anchorsmith.local import check, compare, fit, inspect, sweep
     from anchorsmith.result import Result
 
 __all__ = [
@@ -22,20 +22,16 @@ __all__ = [
     "Result",
     "ServiceError",
     "check",
+    "compare",
     "fit",
     "inspect",
+    "sweep",
 ]
 
-_HOMES = {
-    "Client": "client",
-    "Result": "result",
-    "check": "local",
-    "fit": "local",
-    "inspect": "local",
-}
+_HOMES = {"Client": "client", "Result": "result"}
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'anchorsmith' has no attribute {name!r}")
-    return getattr(import_module(f"anchorsmith.{_HOMES[name]}"), name)
+    return getattr(import_module(f"anchorsmith.{_HOMES.get(name, 'local')}"), name)

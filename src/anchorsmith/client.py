@@ -60,6 +60,21 @@ class Client:
     ) -> v1.Check:
         return self.run(to_spec(source, options, v1.Spec.CHECK), progress).check
 
+    def sweep(
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+    ) -> v1.Sweep:
+        return self.run(to_spec(source, options, v1.Spec.SWEEP), progress).sweep
+
+    def compare(
+        self,
+        a: Location,
+        b: Location,
+        *,
+        progress: OnProgress | None = None,
+        **options: Unpack[Options],
+    ) -> v1.Comparison:
+        return self.run(to_spec(a, {**options, "other": b}, v1.Spec.COMPARE), progress).comparison
+
     def submit(self, source: Location, **options: Unpack[Options]) -> v1.Job:
         """Queue a fit and return at once."""
         return self.create(to_spec(source, options))

@@ -1,6 +1,7 @@
 """Jobs in this process: the stages that the workers run, without a queue."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Unpack
@@ -16,7 +17,7 @@ from anchorsmith.dataset.sample import from_array
 from anchorsmith.dataset.shard import read_shard
 from anchorsmith.options import Location, OnProgress, Options, to_spec
 from anchorsmith.result import Result
-from anchorsmith.spec import resolve
+from anchorsmith.spec import resolve, sources
 from anchorsmith.storage.locate import Locator
 
 if TYPE_CHECKING:
@@ -51,28 +52,42 @@ def inspect(
     return run(to_spec(source, options, v1.Spec.INSPECT), progress).inspection
 
 
+def sweep(
+    source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+) -> v1.Sweep:
+    """Fit for each of `values` of the option `over`, from one read of the dataset."""
+    return run(to_spec(source, options, v1.Spec.SWEEP), progress).sweep
+
+
+def compare(
+    a: Location, b: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+) -> v1.Comparison:
+    """Say whether the dataset `b` needs other anchors than those fitted to `a`."""
+    return run(to_spec(a, {**options, "other": b}, v1.Spec.COMPARE), progress).comparison
+
+
 def run(sent: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
     """Do any task. The job that is returned holds nothing but the outcome."""
     spec, report = resolve(sent), progress or _ignore
-    reading = read(spec, report)
     if spec.task == v1.Spec.INSPECT:
-        return v1.Job(inspection=describe(reading, spec))
-    from anchorsmith.pipeline import Inputs
+        return v1.Job(inspection=describe(read(spec.source, spec, report), spec))
+    # Importing numba takes as long as reading thousands of files, so the two overlap.
+    load_engine = partial(import_module, "anchorsmith.pipeline")
+    readings = [read(location, spec, report, load_engine) for location in sources(spec)]
+    return _work(load_engine().Inputs(spec, readings), report)
 
-    return _work(Inputs.of(spec, [reading]), report)
 
-
-def read(spec: v1.Spec, report: OnProgress) -> Reading:
+def read(
+    location: str, spec: v1.Spec, report: OnProgress, meanwhile: Callable[[], object] = object
+) -> Reading:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
     locator = Locator(roots=None)
-    overview, shards = plan(spec, locator)
+    overview, shards = plan(location, spec, locator)
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
-    fork = all(locator.locate(at)[0].survives_fork for at in (spec.source, spec.images) if at)
+    fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
     with spread(partial(read_shard, spec=spec, locator=locator), shards, fork=fork) as results:
-        if spec.task != v1.Spec.INSPECT:
-            # Importing numba takes as long as reading thousands of files, so the two overlap.
-            import_module("anchorsmith.pipeline")
+        meanwhile()
         for done, some in enumerate(results, 1):
             parts += some
             report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
@@ -88,7 +103,7 @@ def _on_array(sizes: ArrayLike, sent: v1.Spec, progress: OnProgress | None) -> v
 
     spec = resolve(sent)
     sample = from_array(sizes, spec)
-    return _work(Inputs(spec, [], lambda: sample), progress or _ignore)
+    return _work(Inputs(spec, [], sample), progress or _ignore)
 
 
 def _work(inputs: "Inputs", report: OnProgress) -> v1.Job:
@@ -99,11 +114,11 @@ def _work(inputs: "Inputs", report: OnProgress) -> v1.Job:
     searches = pipeline.compress(inputs)
     if isinstance(searches, v1.Job):
         return searches
-    units, by_unit, best = pipeline.units(len(searches), inputs.spec), [], 0.0
+    units, by_unit, best = pipeline.units(searches), [], 0.0
     with spread(
-        lambda unit: run_restarts(searches[unit[0]], unit[1]), units, fork=False
+        lambda u: run_restarts(searches[u[0]], range(*u[1:])), units, fork=False
     ) as results:
-        for (search, _), found in zip(units, results, strict=True):
+        for (search, _, _), found in zip(units, results, strict=True):
             by_unit.append(found)
             if search == 0:
                 best = max(best, estimate(searches[0], found[0]))

@@ -13,7 +13,8 @@ SizeLike = int | tuple[int, int] | str
 """640, (640, 384) or "640x384": width first."""
 OnProgress = Callable[[v1.Progress], None]
 
-LOCATIONS = ("source", "images", "image_sizes")
+LOCATIONS = ("source", "other", "images", "image_sizes")
+METHODS = ("climb", "kmeans-euclidean", "kmeans-area", "kmeans-median", "kmeans++", "evolve")
 
 
 class Options(TypedDict, total=False):
@@ -44,6 +45,11 @@ class Options(TypedDict, total=False):
     seed: int
     restarts: int
     scale_jitter: float
+    method: str
+    ceiling: bool
+    over: Literal["anchors", "size", "method"]
+    values: Sequence[int | str]
+    other: Location
     detector: str
     config: Location
     """A model's YAML or cfg. It is read here, and other options override what it says."""
@@ -95,10 +101,10 @@ def _convert(field: Any, value: Any) -> Any:
             words = re.findall(r"[^\s,;|x()\[\]]+", value)
             value = zip(words[::2], words[1::2], strict=True)
         return [v1.Anchor(width=float(width), height=float(height)) for width, height in value]
-    if field.name.endswith("classes"):
+    if field.name in ("classes", "exclude_classes", "values"):
         return [value] if isinstance(value, str) else list(map(str, value))
     if field.enum_type:
-        return str(value).upper().replace("-", "_")
+        return str(value).upper().replace("-", "_").replace("++", "_PLUS_PLUS")
     if field.message_type is v1.Size.DESCRIPTOR:
         if isinstance(value, str):
             value = [int(side) for side in value.lower().split("x")]
@@ -111,7 +117,7 @@ def _convert(field: Any, value: Any) -> Any:
 def _expected(field: Any) -> str:
     if field.enum_type:
         names = [value.name.lower().replace("_", "-") for value in field.enum_type.values[1:]]
-        return f"; choose from {', '.join(names)}"
+        return f"; choose from {', '.join(names).replace('-plus-plus', '++')}"
     if field.message_type is v1.Size.DESCRIPTOR:
         return "; give pixels as 640 or 640x384"
     return "; give widths and heights, as in 10,13 16,30" if field.name == "current" else ""

@@ -60,6 +60,14 @@ class Result:
         file.save(edit)
         return edit.notes
 
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a .html page, or its main picture as .png or .svg."""
+        from pathlib import Path
+
+        from anchorsmith.report import write_report
+
+        write_report(self.message, Path(path))
+
     def to_json(self) -> str:
         return to_json(self.message)
 
@@ -76,8 +84,3 @@ def to_json(message: Message, indent: int | None = 2) -> str:
         sort_keys=True,
         indent=indent,
     )
-
-
-def where(problem: v1.Problem) -> str:
-    place = f"{problem.file}:{problem.line}" if problem.line else problem.file
-    return f"{place}: {problem.detail}" if problem.detail else place

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 from anchorsmith import formats, paths, v1
 from anchorsmith.detectors.profiles import PROFILES, STOCK_RATIOS, YOLOV5, Profile, profile_name
 from anchorsmith.errors import invalid
-from anchorsmith.options import LOCATIONS
+from anchorsmith.options import LOCATIONS, to_spec
+from anchorsmith.sweep_values import sweep_values
 
 MAX_ANCHORS = 256
 MAX_LEVELS = 8
@@ -18,18 +20,18 @@ URL = re.compile(r"\w{2,}://")
 LONG_FOR_SHORT = 1333 / 800
 """The cap on the long side when only the short one is given."""
 
+RESTARTS = 12
 DEFAULTS = v1.Spec(
     task=v1.Spec.FIT,
     problems=3,
     objective=v1.Spec.IOU,
     anchor_t=4.0,
     seed=0,
-    restarts=12,
+    method=v1.Spec.CLIMB,
     level_floor=2.0,
 )
 CHECK_DEFAULTS = v1.Spec(min_bpr=0.98, min_class_bpr=0.9)
 RANGES = {
-    "restarts": (1, MAX_RESTARTS),
     "problems": (0, MAX_PROBLEMS),
     "anchor_t": (1.01, 100),
     "max_size": (0, MAX_SIDE_PX),
@@ -52,7 +54,12 @@ def resolve(sent: v1.Spec) -> v1.Spec:
         spec.detector = profile_name(spec.detector)
     profile = PROFILES.get(spec.detector)
     _resolve_input(spec, profile or YOLOV5)
+    if spec.task == v1.Spec.SWEEP:
+        spec.over = spec.over or v1.Spec.ANCHORS
+        if spec.over == v1.Spec.ANCHORS and not (profile or spec.strides or spec.levels):
+            spec.levels = 1
     _resolve_levels(spec, profile)
+    _resolve_method(spec, profile)
 
     for name, (low, high) in RANGES.items():
         _within(name, getattr(spec, name), low, high)
@@ -68,7 +75,49 @@ def resolve(sent: v1.Spec) -> v1.Spec:
         raise invalid(
             "there are no anchors to check; give a --config that lists them, or --current"
         )
+    if bool(spec.other) != (spec.task == v1.Spec.COMPARE):
+        raise invalid("a comparison, and nothing else, takes a second source")
+    if spec.task == v1.Spec.SWEEP:
+        spec.values[:] = sweep_values(spec)
+        variations(spec)
+    elif spec.over or spec.values:
+        raise invalid("over and values are for a sweep")
     return spec
+
+
+def sources(spec: v1.Spec) -> list[str]:
+    return [spec.source, spec.other] if spec.other else [spec.source]
+
+
+def variations(spec: v1.Spec) -> list[v1.Spec]:
+    """The spec of each fit that a resolved spec's task needs."""
+    if spec.task == v1.Spec.FIT:
+        return [spec]
+    name = v1.Spec.Over.Name(spec.over).lower()
+    changes: list[Any] = [{name: int(v) if name == "anchors" else v} for v in spec.values]
+    varied = []
+    for change in changes or [{}, {}]:
+        each = v1.Spec()
+        each.MergeFrom(spec)
+        for field in ("over", "values", "other"):
+            each.ClearField(field)
+        each.MergeFrom(to_spec("", change))
+        varied.append(resolve(each))
+    return varied
+
+
+def _resolve_method(spec: v1.Spec, profile: Profile | None) -> None:
+    classic = spec.method != v1.Spec.CLIMB
+    if classic and profile and profile.form != "pairs":
+        raise invalid(f"the classic methods give pairs, and {spec.detector} takes sizes and ratios")
+    if classic and spec.scale_jitter:
+        raise invalid("the classic methods work on the exact sizes, so without scale_jitter")
+    # They know nothing of strides either.
+    spec.by_level = spec.by_level and not classic
+    if spec.HasField("restarts"):
+        _within("restarts", spec.restarts, 1, MAX_RESTARTS)
+    elif spec.over != v1.Spec.METHOD:
+        spec.restarts = 1 if classic else RESTARTS
 
 
 def has_stock(spec: v1.Spec) -> bool:

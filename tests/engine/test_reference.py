@@ -54,3 +54,25 @@ def test_sizes_and_ratios_beat_the_defaults(reference, detector):
     # At 1,067 px on the long side, a 4:3 image has torchvision's 800 px on the short one.
     result = anchorsmith.fit(reference[0] * (1067 / 640), detector=detector).message
     assert result.metrics.mean_iou > result.baseline.metrics.mean_iou
+
+
+@pytest.mark.parametrize(
+    ("method", "column"),
+    [
+        ("kmeans-area", "kmeans_area"),
+        ("kmeans-median", "kmeans_median"),
+        ("kmeans++", "kmeanspp_mean"),
+        ("evolve", "yolov5"),
+    ],
+)
+def test_classic_methods_score_as_known(reference, method, column):
+    sizes, scores = reference
+    seeds = range(8 if len(sizes) < 100_000 else 1 if method == "evolve" else 3)
+    found = [anchorsmith.fit(sizes, method=method, seed=seed).metrics.mean_iou for seed in seeds]
+    assert np.mean(found) == pytest.approx(scores[column], abs=0.01)
+
+
+def test_the_ceiling_is_close_above_the_best_known(reference):
+    sizes, scores = reference
+    metrics = anchorsmith.fit(sizes, ceiling=True).metrics
+    assert scores["best_k9"] <= metrics.ceiling <= metrics.mean_iou + 0.01

@@ -42,4 +42,5 @@ DARKNET_CFG = (
     f"{_BODY}{head('3,4,5')}[route]\nlayers = -3\n\n[upsample]\nstride=2\n\n"
     f"[route]\nlayers = -1, 3\n\n{head('1,2,3')}"
 )
-REGION_CFG = f"{_BODY}{convolution(14)}[region]\nanchors = 1.5,2, 4,5.25\nclasses=2\ncoords=4\nsoftmax=1\nnum=2\n"
+REGION_CFG = _BODY + convolution(14)
+REGION_CFG += "[region]\nanchors = 1.5,2, 4,5.25\nclasses=2\ncoords=4\nsoftmax=1\nnum=2\n"

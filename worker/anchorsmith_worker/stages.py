@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import TypeVar
 
 from anchorsmith import pipeline, v1
@@ -12,10 +13,12 @@ from anchorsmith.engine.goal import Candidate, Search
 from anchorsmith.engine.search import estimate, run_restarts
 from anchorsmith.jobs.store import JobStore
 from anchorsmith.jobs.unit import Attempt
+from anchorsmith.spec import sources
 from anchorsmith.storage.locate import Locator
 from anchorsmith_worker import codec
 
 T = TypeVar("T")
+Units = list[tuple[int, int, int]]
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,18 @@ class Work:
             yield codec.decode(data, shape)
 
     def inputs(self) -> pipeline.Inputs:
-        overview, shards = self.one("plan", tuple[Overview, int])
-        parts = [part for some in self.gather("parts", shards, list[Part]) for part in some]
-        return pipeline.Inputs.of(self.spec, [Reading(overview, parts)])
+        plans = self.one("plans", list[tuple[Overview, int]])
+        shards = self.gather("parts", sum(count for _, count in plans), list[Part])
+        readings = [Reading(o, list(chain.from_iterable(islice(shards, n)))) for o, n in plans]
+        return pipeline.Inputs(self.spec, readings)
 
 
 def listing(work: Work) -> Output:
-    overview, shards = plan(work.spec, work.locator)
+    plans = [plan(location, work.spec, work.locator) for location in sources(work.spec)]
+    shards = [shard for _, some in plans for shard in some]
     scratch = {f"shard:{i}": codec.encode_shard(shard) for i, shard in enumerate(shards)}
-    return Output({**scratch, "plan": codec.encode((overview, len(shards)))}, len(shards))
+    scratch["plans"] = codec.encode([(overview, len(some)) for overview, some in plans])
+    return Output(scratch, len(shards))
 
 
 def reading(work: Work) -> Output:
@@ -64,22 +70,23 @@ def compressing(work: Work) -> Output | v1.Job:
     if isinstance(searches, v1.Job):
         return searches
     scratch = {f"search:{i}": codec.encode(search) for i, search in enumerate(searches)}
-    scratch["searches"] = codec.encode(len(searches))
-    return Output(scratch, len(pipeline.units(len(searches), work.spec)))
+    units = pipeline.units(searches)
+    return Output({**scratch, "units": codec.encode(units)}, len(units))
 
 
 def searching(work: Work) -> Output:
-    place, restarts = pipeline.units(work.one("searches", int), work.spec)[work.index]
+    place, first, end = work.one("units", Units)[work.index]
     search = work.one(f"search:{place}", Search)
-    found = run_restarts(search, restarts)
+    found = run_restarts(search, range(first, end))
     score = estimate(search, found[0]) if place == 0 else None
     return Output({f"found:{work.index}": codec.encode(found)}, score=score)
 
 
 def scoring(work: Work) -> v1.Job:
-    searches = list(work.gather("search", work.one("searches", int), Search))
-    by_unit = work.gather("found", len(pipeline.units(len(searches), work.spec)), list[Candidate])
-    return pipeline.finish(work.inputs(), searches, list(by_unit))
+    units = work.one("units", Units)
+    searches = list(work.gather("search", units[-1][0] + 1, Search))
+    by_unit = list(work.gather("found", len(units), list[Candidate]))
+    return pipeline.finish(work.inputs(), searches, by_unit)
 
 
 # A stage that returns a job ends it with that job's outcome.

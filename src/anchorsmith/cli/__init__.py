@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from anchorsmith.cli import detector, fit, inspect, jobs, up
+from anchorsmith.cli import detector, fit, inspect, jobs, study, up
 from anchorsmith.errors import run_program
 
 
@@ -21,6 +21,9 @@ for command in (
     detector.check,
     detector.export,
     detector.apply,
+    study.sweep,
+    study.compare,
+    study.report,
     up.up,
     jobs.submit,
     jobs.get,

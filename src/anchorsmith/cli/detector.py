@@ -1,7 +1,6 @@
 """`anchorsmith check`, `export` and `apply`."""
 
 import difflib
-import os
 import sys
 from typing import Any
 
@@ -30,7 +29,7 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
     if result:
         if spec["current"]:
             raise invalid("give --result or --current, not both")
-        earlier = find_result(result, server or os.environ.get("ANCHORSMITH_SERVER"))
+        earlier = find_result(result, server)
         spec["current"] = [(a.width, a.height) for level in earlier.levels for a in level.anchors]
         spec["resize"] = spec["resize"] or v1.Spec.Resize.Name(earlier.spec.resize)
         if earlier.spec.HasField("size"):

@@ -9,7 +9,8 @@ import click
 from anchorsmith import formats
 from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.names import DEFAULT_SERVER
-from anchorsmith.spec import DEFAULTS
+from anchorsmith.options import METHODS
+from anchorsmith.spec import DEFAULTS, RESTARTS
 
 if TYPE_CHECKING:
     from anchorsmith.client import Client
@@ -89,8 +90,10 @@ fitting = together(
     click.option("--objective", metavar="iou|ratio", help="Mean IoU or fitness. [default: iou]"),
     click.option("--weight", metavar="class|scale", help="Make each class or scale count equally."),
     click.option("--scale-jitter", type=float, help="Allow for scale augmentation, such as 0.5."),
+    click.option("--method", metavar="NAME", help=f"{', '.join(METHODS)}. [default: climb]"),
+    click.option("--ceiling", is_flag=True, help="Prove how well any anchors could score."),
     click.option("--seed", type=int, help=f"[default: {DEFAULTS.seed}]"),
-    click.option("--restarts", type=int, help=f"[default: {DEFAULTS.restarts}]"),
+    click.option("--restarts", type=int, help=f"[default: {RESTARTS}; 1 for a classic method]"),
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -7,7 +7,8 @@ import click
 from google.protobuf.message import Message
 
 from anchorsmith import detectors, v1
-from anchorsmith.result import to_json, where
+from anchorsmith.phrases import contents, resizing, where
+from anchorsmith.result import to_json
 from anchorsmith.skips import CLIPPED, UNREADABLE_FILE
 
 EXAMPLES = 3
@@ -82,6 +83,7 @@ def _anchor_set(result: v1.AnchorSet) -> str:
         _levels(result),
         "\n".join(result.notes),
         _metrics(scored, spec),
+        spec.ceiling and _ceiling(result),
         verdict.decision and _breakdown(result.breakdown),
         verdict.decision and "\n  ".join([decision, *verdict.reasons]),
         problems(result.dataset),
@@ -101,21 +103,6 @@ def _check(check: v1.Check) -> str:
     )
 
 
-def contents(dataset: v1.Dataset) -> str:
-    kind = ", ".join([dataset.format, *dataset.splits])
-    return f"{dataset.boxes:,} boxes on {dataset.images:,} images ({kind})"
-
-
-def resizing(spec: v1.Spec) -> str:
-    if spec.resize == v1.Spec.NONE:
-        return "in image pixels"
-    if spec.resize == v1.Spec.SHORT_SIDE:
-        short, long = sorted((spec.size.width, spec.size.height))
-        return f"short side {short}, long side at most {long}"
-    verb = "stretched" if spec.resize == v1.Spec.STRETCH else "letterboxed"
-    return f"{verb} to {spec.size.width}x{spec.size.height}"
-
-
 def problems(dataset: v1.Dataset) -> str:
     headings = {r: f"Skipped {n:,}: {r}" for r, n in sorted(dataset.skipped.items())}
     if dataset.clipped:
@@ -127,6 +114,82 @@ def problems(dataset: v1.Dataset) -> str:
         examples = [problem for problem in dataset.problems if problem.reason == reason]
         lines += [heading, *(f"  {where(problem)}" for problem in examples[:EXAMPLES])]
     return "\n".join(lines)
+
+
+@text.register
+def _sweep(sweep: v1.Sweep) -> str:
+    over = v1.Spec.Over.Name(sweep.spec.over)
+    heading = [over.capitalize(), *COLUMNS]
+    rows = [
+        [p.value, *(f"{getattr(p.metrics, f):.4f}" for f in COLUMNS.values())] for p in sweep.points
+    ]
+    extras = {}
+    if sweep.spec.ceiling:
+        extras["Ceiling"] = [point.metrics.ceiling for point in sweep.points]
+    if over == "SIZE":
+        extras["Current IoU"] = [point.current.mean_iou for point in sweep.points]
+        extras["Current BPR"] = [point.current.bpr for point in sweep.points]
+    for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
+        row += [f"{values[place]:.4f}" for values in extras.values()] + ["<- knee" * point.knee]
+    flat = over != "METHOD" and not any(point.knee for point in sweep.points)
+    return paragraphs(
+        contents(sweep.dataset) + ("" if over == "SIZE" else f", {resizing(sweep.spec)}"),
+        table([[*heading, *extras, ""], *rows]),
+        flat and "The curve has no knee.",
+        problems(sweep.dataset),
+    )
+
+
+@text.register
+def _comparison(comparison: v1.Comparison) -> str:
+    sides = comparison.a, comparison.b
+    classes = [{entry.name: entry for entry in side.classes} for side in sides]
+    absent = v1.Inspection.Class()
+
+    def row(name: str) -> list[str]:
+        both = [entries.get(name, absent) for entries in classes]
+        return [
+            name,
+            *(f"{c.boxes:,}" for c in both),
+            *(pair(c.median) if c.boxes else "" for c in both),
+        ]
+
+    changes = {
+        n: abs(classes[0].get(n, absent).boxes - classes[1].get(n, absent).boxes)
+        for n in classes[0] | classes[1]
+    }
+    most_changed = sorted(changes, key=lambda name: (-changes[name], name))[:MOST_CLASSES]
+    medians = [
+        next(f"{p.width:g} x {p.height:g}" for p in s.spread if p.percent == 50) for s in sides
+    ]
+    everything = ["All", *(f"{side.dataset.boxes:,}" for side in sides), *medians]
+    scored = {
+        "A's anchors on A": comparison.on_a,
+        "A's anchors on B": comparison.kept.metrics,
+        "Refitted on B": comparison.refitted.metrics,
+    }
+    decision = f"Verdict: {v1.Comparison.Decision.Name(comparison.decision).lower()}"
+    return paragraphs(
+        *(
+            "\n".join(filter(None, (f"{n}: {contents(s.dataset)}", problems(s.dataset))))
+            for n, s in zip("AB", sides, strict=True)
+        ),
+        table(
+            [["", "Boxes in A", "in B", "Median in A", "in B"], everything, *map(row, most_changed)]
+        ),
+        _metrics(scored, comparison.spec),
+        f"On B, from A's anchors to refitted ones:\n{_breakdown(comparison.breakdown)}",
+        "\n  ".join([decision, *comparison.reasons]),
+    )
+
+
+def _ceiling(result: v1.AnchorSet) -> str:
+    metrics, by_ratio = result.metrics, result.spec.objective == v1.Spec.RATIO
+    name, score = ("fitness", metrics.fitness) if by_ratio else ("mean IoU", metrics.mean_iou)
+    return (
+        f"No {result.spec.anchors} anchors can score above {metrics.ceiling:.4f} in {name}; "
+        f"these score {score:.4f}."
+    )
 
 
 def _levels(result: v1.AnchorSet) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from anchorsmith import v1
@@ -22,10 +23,24 @@ def run_task(task: v1.Spec.Task, source: str, options: Any, server: str | None) 
         return local.run(spec, progress)
 
 
-def find_result(reference: str, server: str | None) -> v1.AnchorSet:
-    """From a saved file, or by the name of a result or of its job."""
-    if os.path.exists(reference) or not re.fullmatch(r"projects/.*|[0-9a-f]{16}", reference):
-        from anchorsmith.saved import load_result
+def is_result(reference: str) -> bool:
+    """Whether this names a result or its job, or is a file that one was saved in."""
+    if not os.path.isfile(reference):
+        return _is_name(reference)
+    with suppress(OSError), open(reference, "rb") as file:
+        return b"algorithm_revision" in file.read(1 << 16).replace(b"\0", b"")
+    return False
 
-        return load_result(reference)
-    return connect(server or DEFAULT_SERVER).result(reference).message
+
+def find_result(reference: str, server: str | None) -> v1.AnchorSet:
+    if _is_name(reference):
+        address = server or os.environ.get("ANCHORSMITH_SERVER") or DEFAULT_SERVER
+        return connect(address).result(reference).message
+    from anchorsmith.saved import load_result
+
+    return load_result(reference)
+
+
+def _is_name(reference: str) -> bool:
+    named = re.fullmatch(r"projects/[^/]+/(jobs|anchorSets)/[^/]+|[0-9a-f]{16}", reference)
+    return bool(named) and not os.path.exists(reference)

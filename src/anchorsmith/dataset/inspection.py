@@ -8,7 +8,7 @@ from anchorsmith import v1
 from anchorsmith.arrays import F32
 from anchorsmith.dataset.layout import UNSPLIT
 from anchorsmith.dataset.part import Reading
-from anchorsmith.dataset.sample import sample_of, usable_sample
+from anchorsmith.dataset.sample import Sample, sample_of, usable_sample
 from anchorsmith.dataset.splits import in_order
 from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import InputError, Reason, printable
@@ -33,6 +33,11 @@ def describe(reading: Reading, spec: v1.Spec) -> v1.Inspection:
         overview = replace(reading.overview, splits=[name], notes=[])
         inspection.splits.append(summarise(overview, parts, spec.problems))
 
+    add_sizes(inspection, sample)
+    return inspection
+
+
+def add_sizes(inspection: v1.Inspection, sample: Sample) -> None:
     order = np.argsort(sample.classes, kind="stable")
     ends = np.cumsum(np.bincount(sample.classes, minlength=len(sample.class_names)))
     for name, members in zip(sample.class_names, np.split(order, ends), strict=False):
@@ -44,7 +49,6 @@ def describe(reading: Reading, spec: v1.Spec) -> v1.Inspection:
     if sample.dataset.boxes:
         for percent, sides in zip(PERCENTS, _percentiles(sample.sizes, PERCENTS), strict=True):
             inspection.spread.add(percent=percent, width=sides.width, height=sides.height)
-    return inspection
 
 
 def _percentiles(sizes: F32, percents: tuple[int, ...]) -> list[v1.Anchor]:

@@ -1,10 +1,12 @@
 """What reading a batch of files gives: the boxes that are kept, and an account of the rest."""
 
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from anchorsmith import v1
+from anchorsmith import paths, v1
 from anchorsmith.arrays import F32, U64, Indices
 from anchorsmith.dataset.digest import Digest
 from anchorsmith.resize import to_input_px
@@ -37,14 +39,20 @@ class Problem:
 
 @dataclass(frozen=True)
 class Origins:
-    """Where each kept box was written."""
+    """Where the kept boxes were written."""
 
-    names: list[str]
-    files: Indices
-    lines: Indices
+    packed_names: bytes = b""
+    """Of each image, or of its per-image file: compressed, as only a few are ever looked up."""
+    lines: Indices | None = None
+    """Only where boxes may still be left out later, as outliers."""
 
-    def of(self, box: int) -> tuple[str, int]:
-        return self.names[self.files[box]], int(self.lines[box])
+    @staticmethod
+    def pack(names: Iterable[str], folder: str) -> bytes:
+        text = ("\0" + "\0".join(names)).replace("\0" + paths.inside(folder), "\0")
+        return zlib.compress(text.encode(errors="backslashreplace"), 1)
+
+    def names(self) -> list[str]:
+        return zlib.decompress(self.packed_names).decode().split("\0")[1:]
 
 
 @dataclass(frozen=True)
@@ -60,8 +68,7 @@ class Part:
     overhanging: int = 0
     """Boxes of which clipping took more than a sliver."""
     problems: list[Problem] = field(default_factory=list)
-    origins: Origins | None = None
-    """Only where boxes may still be left out later, as outliers."""
+    origins: Origins = Origins()
     file: str = ""
     """Set, with `fingerprints`, for a file of many images."""
     fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))

@@ -23,6 +23,7 @@ SHARDS_WANTED = 32
 
 @dataclass(frozen=True)
 class Shard:
+    source: str
     format: str
     hints: Hints
     folder: str
@@ -36,8 +37,8 @@ class Shard:
     sizes: Sizes
 
 
-def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
-    storage, source = locator.locate(spec.source)
+def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
+    storage, source = locator.locate(location)
     tree = Tree(storage)
     folder = source if tree.kind(source) == "folder" else paths.parent(source)
     layout = discover(tree, source, spec.format, Hints(columns=dict(spec.columns)))
@@ -62,6 +63,7 @@ def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
             stems = map(paths.stem, some) if per_image and table else table
             shards.append(
                 Shard(
+                    source=location,
                     format=layout.format,
                     hints=layout.hints,
                     folder=folder,
@@ -73,7 +75,7 @@ def plan(spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
                 )
             )
     notes = list(map(printable, layout.notes))
-    return Overview(spec.source, layout.format, chosen, notes, layout.hints.class_names), shards
+    return Overview(location, layout.format, chosen, notes, layout.hints.class_names), shards
 
 
 def _size_table(spec: v1.Spec, locator: Locator, tree: Tree, source: str, layout: Layout) -> Sizes:

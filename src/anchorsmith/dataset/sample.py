@@ -1,6 +1,8 @@
 """The boxes of a whole dataset, resized and ready for the engine."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 from anchorsmith import v1
 from anchorsmith.arrays import F32, Indices, Mask, any_in_row
 from anchorsmith.dataset import choice, digest
-from anchorsmith.dataset.part import Part, Reading
+from anchorsmith.dataset.part import Boxes, Origins, Reading
 from anchorsmith.dataset.summary import (
     check_classes,
     check_distinct,
@@ -16,7 +18,7 @@ from anchorsmith.dataset.summary import (
     check_usable,
     summarise,
 )
-from anchorsmith.errors import InputError, Reason, invalid
+from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.formats.labels import skips_where
 from anchorsmith.settings import Limits, load
 from anchorsmith.skips import Skip
@@ -30,6 +32,30 @@ class Sample:
     class_names: list[str]
     """Sorted."""
     dataset: v1.Dataset
+    batches: list[tuple[Boxes, Origins]] = field(default_factory=list)
+    kept: Indices | None = None
+    """After trimming: each box's place among those of the batches."""
+
+    def origins(self, boxes: list[int]) -> Iterator[tuple[str, int]]:
+        """The image or file that each of these boxes is from, and its line if that was kept."""
+        starts = np.cumsum([0, *(len(batch.image) for batch, _ in self.batches)])
+        names = cache(lambda place: self.batches[place][1].names())
+        for box in boxes if self.kept is None else self.kept[boxes].tolist():
+            if not self.batches:
+                yield "", 0
+                continue
+            place = int(np.searchsorted(starts, box, "right")) - 1
+            (batch, origins), row = self.batches[place], box - starts[place]
+            line = 0 if origins.lines is None else int(origins.lines[row])
+            yield printable(names(place)[batch.image[row]]), line
+
+    def images(self) -> Indices:
+        """A number for each box's image."""
+        starts = np.cumsum([0, *(batch.image_sizes.shape[1] for batch, _ in self.batches)])
+        images = np.concatenate(
+            [b.image + at for (b, _), at in zip(self.batches, starts, strict=False)]
+        )
+        return images if self.kept is None else images[self.kept]
 
 
 def usable_sample(reading: Reading, spec: v1.Spec) -> Sample:
@@ -48,19 +74,19 @@ def sample_of(reading: Reading, spec: v1.Spec) -> Sample:
     parts = reading.chosen()
     dataset = summarise(reading.overview, parts, spec.problems)
     load(Limits).check("max_boxes", dataset.boxes, "the number of boxes")
-    batches = [part.boxes for part in parts if part.boxes]
-    names = sorted({name for boxes in batches for name in boxes.class_names})
+    batches = [(part.boxes, part.origins) for part in parts if part.boxes]
+    names = sorted({name for boxes, _ in batches for name in boxes.class_names})
     places = {name: place for place, name in enumerate(names)}
     sizes = np.empty((2, dataset.boxes), np.float32)
     classes = np.empty(dataset.boxes, np.min_scalar_type(len(names)))
     start = 0
-    for boxes in batches:
+    for boxes, _ in batches:
         span = slice(start, start := start + len(boxes.image))
         sizes[:, span] = boxes.input_px(spec)
         classes[span] = np.array([places[n] for n in boxes.class_names], classes.dtype)[
             boxes.classes
         ]
-    return _trimmed(Sample(sizes, classes, names, dataset), spec, parts)
+    return _trimmed(Sample(sizes, classes, names, dataset, batches), spec)
 
 
 def from_array(values: ArrayLike, spec: v1.Spec) -> Sample:
@@ -95,10 +121,10 @@ def from_array(values: ArrayLike, spec: v1.Spec) -> Sample:
     dataset.boxes = len(rows)
     check_usable(dataset, "the array", normalized=False)
     sample = Sample(np.ascontiguousarray(rows.T), np.zeros(len(rows), np.uint8), [""], dataset)
-    return _trimmed(sample, spec, [])
+    return _trimmed(sample, spec)
 
 
-def _trimmed(sample: Sample, spec: v1.Spec, parts: list[Part]) -> Sample:
+def _trimmed(sample: Sample, spec: v1.Spec) -> Sample:
     """Outliers are known only once all the boxes are together."""
     if not spec.trim or not sample.dataset.boxes:
         return sample
@@ -107,12 +133,9 @@ def _trimmed(sample: Sample, spec: v1.Spec, parts: list[Part]) -> Sample:
     if places.size:
         sample.dataset.skipped[Skip.OUTLIER.reason] = len(places)
         sample.dataset.boxes -= len(places)
-    start, listed = 0, places[: spec.problems]
-    for part in parts:
-        if part.boxes and part.origins:
-            first, start = start, start + len(part.boxes.image)
-            for place in listed[slice(*np.searchsorted(listed, (first, start)))].tolist():
-                file, line = part.origins.of(place - first)
-                detail = "{:.2f} x {:.2f} px".format(*sample.sizes[:, place])
-                sample.dataset.problems.add(reason="outlier", file=file, line=line, detail=detail)
-    return replace(sample, sizes=sample.sizes.compress(~out, axis=1), classes=sample.classes[~out])
+    listed = places[: spec.problems].tolist()
+    for place, (file, line) in zip(listed, sample.origins(listed), strict=True):
+        detail = "{:.2f} x {:.2f} px".format(*sample.sizes[:, place])
+        sample.dataset.problems.add(reason=Skip.OUTLIER.reason, file=file, line=line, detail=detail)
+    sizes, classes = sample.sizes.compress(~out, axis=1), sample.classes[~out]
+    return replace(sample, sizes=sizes, classes=classes, kept=np.flatnonzero(~out))

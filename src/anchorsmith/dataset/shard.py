@@ -37,7 +37,7 @@ def read_shard(shard: Shard, spec: v1.Spec, locator: Locator) -> list[Part]:
 class _Reader:
     def __init__(self, shard: Shard, spec: v1.Spec, locator: Locator) -> None:
         self._shard, self._spec, self._locator = shard, spec, locator
-        self._storage, _ = locator.locate(spec.source)
+        self._storage, _ = locator.locate(shard.source)
         self._format = formats.load(shard.format)
 
     def parts(self) -> Iterator[Part]:
@@ -88,6 +88,7 @@ class _Reader:
         skips = [Skip(code) for code in np.flatnonzero(counts).tolist() if code != Skip.KEPT]
         flagged = {skip.reason: cleaned.skips == skip for skip in skips}
         flagged[CLIPPED] = cleaned.clipped & kept
+        names = labels.images.names or self._shard.files[first : first + files]
         return Part(
             splits=self._shard.splits,
             files=files,
@@ -102,7 +103,9 @@ class _Reader:
                 for reason, where in flagged.items()
                 for box in np.flatnonzero(where)[: max(self._spec.problems, 1)].tolist()
             ],
-            origins=self._origins(labels, kept, first, files) if spec.trim else None,
+            origins=Origins(
+                Origins.pack(names, self._shard.folder), labels.lines[kept] if spec.trim else None
+            ),
             file=name,
             fingerprints=_fingerprints(labels, image_hashes),
         )
@@ -117,11 +120,6 @@ class _Reader:
         for reason, where in cases:
             cleaned.skips[where & (cleaned.skips == Skip.KEPT)] = reason
 
-    def _origins(self, labels: Labels, kept: Mask, first: int, files: int) -> Origins:
-        names = [self._name(first + file) for file in range(files)]
-        file = labels.images.files[labels.image[kept]] - first
-        return Origins(names, file.astype(np.min_scalar_type(files)), labels.lines[kept])
-
     def _image_sizes(self, labels: Labels) -> F64:
         """As declared; else from the header, the table or `image_size`. 0 where unknown."""
         sizes = labels.images.sizes.copy()
@@ -135,7 +133,7 @@ class _Reader:
         if wanted.size:
             found = dict(zip(wanted.tolist(), self._images(labels, wanted), strict=True))
             if found := {image: path for image, path in found.items() if path}:
-                storage, _ = self._locator.locate(self._spec.images or self._spec.source)
+                storage, _ = self._locator.locate(self._spec.images or self._shard.source)
                 sizes[list(found)] = storage.image_sizes(list(found.values()))
             if self._shard.sizes:
                 for image in wanted[sizes[wanted, 0] == 0].tolist():

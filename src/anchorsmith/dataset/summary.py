@@ -7,7 +7,7 @@ from anchorsmith.dataset import choice
 from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.part import Overview, Part
 from anchorsmith.errors import InputError, Reason, invalid, printable
-from anchorsmith.result import where
+from anchorsmith.phrases import where
 from anchorsmith.skips import CLIPPED, FAULTS, UNREADABLE_FILE, Skip
 
 SIZE_ADVICE = (

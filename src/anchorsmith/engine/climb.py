@@ -24,18 +24,21 @@ PROMISING = int(0.002 * UNIT)
 
 
 @kernel
+def pair_score(w: float, h: float, a: float, b: float, match: float) -> float:
+    if match:
+        return min(min(w, a) / max(w, a), min(h, b) / max(h, b))
+    overlap = min(w, a) * min(h, b)
+    return overlap / (w * h + a * b - overlap)
+
+
+@kernel
 def assign(widths: F32, heights: F32, anchors: F32, match: float, best: F32, owner: I32) -> None:
     """Fill in each size's best score and the anchor that gives it; a tie goes to the first."""
     best[:] = -ONE
     for j in range(len(anchors)):
         a, b, index = anchors[j, 0], anchors[j, 1], np.int32(j)
         for i in range(len(widths)):
-            w, h = widths[i], heights[i]
-            if match:
-                score = min(min(w, a) / max(w, a), min(h, b) / max(h, b))
-            else:
-                overlap = min(w, a) * min(h, b)
-                score = overlap / (w * h + a * b - overlap)
+            score = pair_score(widths[i], heights[i], a, b, match)
             before, holder = best[i], owner[i]
             owner[i] = index if score > before else holder
             best[i] = max(score, before)

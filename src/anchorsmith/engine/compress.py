@@ -46,6 +46,18 @@ def compress(sizes: F32, weights: I32, cells: list[int]) -> list[Table]:
     return [_table(split(points, count)) for count in cells]
 
 
+def distinct(sizes: F32, weights: I32) -> Table:
+    """Every distinct size exactly, with its summed weight in the place of a share."""
+    keys = np.ascontiguousarray(sizes.T).view(np.uint64)[:, 0]
+    if weights.min() == weights.max():
+        keys, counts = np.unique(keys, return_counts=True)
+    else:
+        keys, places = np.unique(keys, return_inverse=True)
+        counts = np.bincount(places, weights)
+    columns = np.vstack((keys.view(np.float32).reshape(-1, 2).T, counts))
+    return Table(columns.astype(np.float32, order="C"))
+
+
 def _table(points: I32) -> Table:
     # Whole vectors only: the scalar remainder of a loop would cost more than the rest of it.
     columns = np.pad(points, ((0, -len(points) % LANES), (0, 0)), mode="edge").T.copy()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from anchorsmith import v1
 from anchorsmith.arrays import F32, F64
 from anchorsmith.detectors.profiles import Form
 from anchorsmith.engine.compress import Table
@@ -13,6 +14,10 @@ class Goal:
     match: float = 0.0
     """0 to maximise IoU; else the ratio score that a box must exceed to count towards fitness."""
     seed: int = 0
+    restarts: int = 1
+    method: int = v1.Spec.CLIMB
+    ratio_match: float = 0.25
+    """`match` for fitness, whatever the objective."""
     strides: list[int] = field(default_factory=lambda: [32])
     floor: float = 0.0
     """On every level but the finest, the least size of an anchor, as a multiple of the stride."""
@@ -28,7 +33,7 @@ class Goal:
 
 @dataclass(frozen=True)
 class Search:
-    """All that a restart needs. Its size does not depend on the number of boxes."""
+    """All that a restart needs. Only for a classic method does its size depend on the boxes."""
 
     goal: Goal
     coarse: Table

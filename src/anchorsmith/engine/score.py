@@ -1,5 +1,6 @@
 """Exact scores of anchors, on every box."""
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ BANDS = {"small": 32, "medium": 96, "large": np.inf}
 """COCO's bands of size: the square root of area, in input pixels, is under this."""
 SMALL_AREA, MEDIUM_AREA = BANDS["small"] ** 2, BANDS["medium"] ** 2
 IOU_BINS = 20
+BADLY_SERVED, MOST_LISTED = 0.5, 10
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Tally:
     served: I64
     """How many boxes each anchor has the best IoU with."""
     iou_histogram: I64
+    worst: list[tuple[int, float]]
+    """The boxes with the lowest IoU, and that IoU, if it is under `BADLY_SERVED`."""
 
     def overall(self) -> v1.Metrics:
         return metrics_of(self.sums.sum(axis=(0, 1)))
@@ -44,8 +48,8 @@ def best_scores(sizes: F32, anchors: F32 | F64, match: float) -> tuple[F32, I32]
 
 
 def table_score(table: Table, anchors: F32 | F64, match: float) -> float:
-    best, _ = best_scores(table.columns, anchors, match)
-    return float((best * table.columns[2]).sum(dtype=np.float64))
+    blocks = (table.columns[:, at : at + BLOCK] for at in range(0, table.columns.shape[1], BLOCK))
+    return float(sum((best_scores(b, anchors, match)[0] * b[2]).sum(dtype=float) for b in blocks))
 
 
 def tally(
@@ -54,13 +58,20 @@ def tally(
     """A box is matched from `match_iou` up or, if that is 0, by the ratio of its sides."""
     shapes = (int(classes.max()) + 1, len(BANDS), 5), len(anchors), IOU_BINS
     sums, served, histogram = (np.zeros(shape, np.int64) for shape in shapes)
+    worst, cutoff = list[tuple[float, float, float, int, int]](), BADLY_SERVED - 1e-6
     for start in range(0, len(classes), BLOCK):
         block, labels = sizes[:, start : start + BLOCK], classes[start : start + BLOCK]
         iou, owner = best_scores(block, anchors, 0.0)
         ratio, _ = best_scores(block, anchors, 1 / anchor_t)
         area, labels = block[0] * block[1], labels.astype(np.int32)
         add_up(area, labels, iou, ratio, owner, match_iou, sums, served, histogram)
-    return Tally(sums, served, histogram)
+        if (bad := np.flatnonzero(iou <= cutoff)).size:
+            bad = bad[iou[bad] <= np.sort(iou[bad])[:MOST_LISTED][-1]]
+            columns = iou[bad], block[0, bad], block[1, bad], labels[bad], bad + start
+            rows = zip(*(column.tolist() for column in columns), strict=True)
+            worst = heapq.nsmallest(MOST_LISTED, [*worst, *rows])
+            cutoff = worst[-1][0] if len(worst) == MOST_LISTED else cutoff
+    return Tally(sums, served, histogram, [(row[-1], row[0]) for row in worst])
 
 
 @kernel

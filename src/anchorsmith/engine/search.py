@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from anchorsmith import v1
 from anchorsmith.arrays import F32, I32
-from anchorsmith.engine import crossed, pairs
-from anchorsmith.engine.compress import Table, compress
+from anchorsmith.engine import classic, crossed, pairs
+from anchorsmith.engine.compress import Table, compress, distinct
 from anchorsmith.engine.goal import Candidate, Found, Goal, Search
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
@@ -42,7 +43,7 @@ def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> 
         )
     if scale_jitter:
         coarse, fine = compress(*_jittered(fine, scale_jitter), [coarse_cells, FINE_CELLS])
-    return Search(goal, coarse, fine)
+    return Search(goal, coarse if goal.method == v1.Spec.CLIMB else distinct(sizes, weights), fine)
 
 
 def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
@@ -65,6 +66,8 @@ def pick(search: Search, candidates: Iterable[Candidate]) -> Found:
 
 
 def _method(goal: Goal) -> Method:
+    if goal.method != v1.Spec.CLIMB:
+        return classic
     return pairs if goal.form == "pairs" else crossed
 
 

@@ -8,41 +8,44 @@ from anchorsmith import v1
 from anchorsmith.dataset import choice
 from anchorsmith.dataset.sample import Sample
 from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.engine.ceiling import ceiling
 from anchorsmith.engine.goal import Found, Goal, Search
 from anchorsmith.engine.search import ALGORITHM_REVISION, prepare
 from anchorsmith.result import FORMAT_VERSION
 from anchorsmith.spec import has_stock
 from anchorsmith.tasks.by_level import keep_idle_levels
+from anchorsmith.tasks.charts import charts
 from anchorsmith.tasks.scoring import as_generated, breakdown, current_of, tally_on, to_messages
 from anchorsmith.tasks.verdict import judge
 
 
-def goal_of(spec: v1.Spec) -> Goal:
+def goals(spec: v1.Spec) -> list[Goal]:
+    """The goal itself and, for a fit by level, the same without floors, to show what they cost."""
     form = PROFILES[spec.detector].form if spec.detector else "pairs"
-    return Goal(
+    goal = Goal(
         anchors=spec.anchors,
         match=1 / spec.anchor_t if spec.objective == v1.Spec.RATIO else 0.0,
+        ratio_match=1 / spec.anchor_t,
         seed=spec.seed,
+        restarts=spec.restarts,
+        method=spec.method,
         strides=list(spec.strides),
-        floor=spec.level_floor if spec.by_level else 0.0,
         whole_pixels=bool(spec.detector) and form == "pairs",
         form=form,
         ratios=spec.ratios,
     )
+    return [replace(goal, floor=spec.level_floor), goal] if spec.by_level else [goal]
 
 
 def searches(sample: Sample, spec: v1.Spec) -> list[Search]:
-    """The search itself and, for a fit by level, one without floors to show what they cost."""
     weights = choice.weights(sample.sizes, sample.classes, spec.weight)
-    search = prepare(sample.sizes, weights, goal_of(spec), spec.scale_jitter)
-    if not spec.by_level:
-        return [search]
-    return [search, replace(search, goal=replace(search.goal, floor=0.0))]
+    search = prepare(sample.sizes, weights, goals(spec)[0], spec.scale_jitter)
+    return [replace(search, goal=goal) for goal in goals(spec)]
 
 
 def result_of(sample: Sample, found: list[Found], spec: v1.Spec) -> v1.AnchorSet:
     """`found` answers `searches`."""
-    goal, ours = goal_of(spec), found[0]
+    goal, ours = goals(spec)[0], found[0]
     anchors, notes = as_generated(ours.anchors, spec), list[str]()
     fitted = tally_on(sample, anchors, spec)
     if spec.by_level and goal.form == "pairs":
@@ -56,6 +59,7 @@ def result_of(sample: Sample, found: list[Found], spec: v1.Spec) -> v1.AnchorSet
             title=title, anchors=to_messages(current_anchors), metrics=current.overall()
         ),
         breakdown=breakdown(sample, current, fitted),
+        charts=charts(sample, np.vstack((anchors, current_anchors)), current, fitted),
         aspect_ratios=ours.aspect_ratios,
         scales=ours.scales,
         notes=notes,
@@ -77,6 +81,8 @@ def result_of(sample: Sample, found: list[Found], spec: v1.Spec) -> v1.AnchorSet
     if spec.by_level:
         unbound = tally_on(sample, as_generated(found[1].anchors, spec), spec)
         result.without_floors.CopyFrom(unbound.overall())
+    if spec.ceiling:
+        result.metrics.ceiling = ceiling(sample.sizes, anchors, goal.match)
     if spec.current or has_stock(spec):
         result.verdict.CopyFrom(judge(result))
     return result

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnchorSet(_message.Message):
-    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales")
+    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales", "charts")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class AnchorSet(_message.Message):
     NOTES_FIELD_NUMBER: _ClassVar[int]
     ASPECT_RATIOS_FIELD_NUMBER: _ClassVar[int]
     SCALES_FIELD_NUMBER: _ClassVar[int]
+    CHARTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     levels: _containers.RepeatedCompositeFieldContainer[Level]
     metrics: Metrics
@@ -41,7 +42,8 @@ class AnchorSet(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     aspect_ratios: _containers.RepeatedScalarFieldContainer[float]
     scales: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ...) -> None: ...
+    charts: Charts
+    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ..., charts: _Optional[_Union[Charts, _Mapping]] = ...) -> None: ...
 
 class Level(_message.Message):
     __slots__ = ("stride", "anchors", "share", "sizes")
@@ -56,16 +58,102 @@ class Level(_message.Message):
     def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ..., sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Metrics(_message.Message):
-    __slots__ = ("mean_iou", "fitness", "bpr", "matched")
+    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling")
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     BPR_FIELD_NUMBER: _ClassVar[int]
     MATCHED_FIELD_NUMBER: _ClassVar[int]
+    CEILING_FIELD_NUMBER: _ClassVar[int]
     mean_iou: float
     fitness: float
     bpr: float
     matched: float
-    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ...) -> None: ...
+    ceiling: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ...) -> None: ...
+
+class Charts(_message.Message):
+    __slots__ = ("low_px", "high_px", "density", "current_iou", "fitted_iou", "worst")
+    class Box(_message.Message):
+        __slots__ = ("size", "iou", "class_name", "image")
+        SIZE_FIELD_NUMBER: _ClassVar[int]
+        IOU_FIELD_NUMBER: _ClassVar[int]
+        CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
+        IMAGE_FIELD_NUMBER: _ClassVar[int]
+        size: _spec_pb2.Anchor
+        iou: float
+        class_name: str
+        image: str
+        def __init__(self, size: _Optional[_Union[_spec_pb2.Anchor, _Mapping]] = ..., iou: _Optional[float] = ..., class_name: _Optional[str] = ..., image: _Optional[str] = ...) -> None: ...
+    LOW_PX_FIELD_NUMBER: _ClassVar[int]
+    HIGH_PX_FIELD_NUMBER: _ClassVar[int]
+    DENSITY_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_IOU_FIELD_NUMBER: _ClassVar[int]
+    FITTED_IOU_FIELD_NUMBER: _ClassVar[int]
+    WORST_FIELD_NUMBER: _ClassVar[int]
+    low_px: float
+    high_px: float
+    density: bytes
+    current_iou: _containers.RepeatedScalarFieldContainer[int]
+    fitted_iou: _containers.RepeatedScalarFieldContainer[int]
+    worst: _containers.RepeatedCompositeFieldContainer[Charts.Box]
+    def __init__(self, low_px: _Optional[float] = ..., high_px: _Optional[float] = ..., density: _Optional[bytes] = ..., current_iou: _Optional[_Iterable[int]] = ..., fitted_iou: _Optional[_Iterable[int]] = ..., worst: _Optional[_Iterable[_Union[Charts.Box, _Mapping]]] = ...) -> None: ...
+
+class Sweep(_message.Message):
+    __slots__ = ("points", "dataset", "spec")
+    class Point(_message.Message):
+        __slots__ = ("value", "levels", "metrics", "current", "knee")
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        LEVELS_FIELD_NUMBER: _ClassVar[int]
+        METRICS_FIELD_NUMBER: _ClassVar[int]
+        CURRENT_FIELD_NUMBER: _ClassVar[int]
+        KNEE_FIELD_NUMBER: _ClassVar[int]
+        value: str
+        levels: _containers.RepeatedCompositeFieldContainer[Level]
+        metrics: Metrics
+        current: Metrics
+        knee: bool
+        def __init__(self, value: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., current: _Optional[_Union[Metrics, _Mapping]] = ..., knee: bool = ...) -> None: ...
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[Sweep.Point]
+    dataset: Dataset
+    spec: _spec_pb2.Spec
+    def __init__(self, points: _Optional[_Iterable[_Union[Sweep.Point, _Mapping]]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
+
+class Comparison(_message.Message):
+    __slots__ = ("decision", "reasons", "gain", "noise", "a", "b", "on_a", "kept", "refitted", "breakdown", "spec")
+    class Decision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        DECISION_UNSPECIFIED: _ClassVar[Comparison.Decision]
+        KEEP: _ClassVar[Comparison.Decision]
+        REFIT: _ClassVar[Comparison.Decision]
+    DECISION_UNSPECIFIED: Comparison.Decision
+    KEEP: Comparison.Decision
+    REFIT: Comparison.Decision
+    DECISION_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
+    GAIN_FIELD_NUMBER: _ClassVar[int]
+    NOISE_FIELD_NUMBER: _ClassVar[int]
+    A_FIELD_NUMBER: _ClassVar[int]
+    B_FIELD_NUMBER: _ClassVar[int]
+    ON_A_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    REFITTED_FIELD_NUMBER: _ClassVar[int]
+    BREAKDOWN_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    decision: Comparison.Decision
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    gain: float
+    noise: float
+    a: Inspection
+    b: Inspection
+    on_a: Metrics
+    kept: Baseline
+    refitted: Baseline
+    breakdown: Breakdown
+    spec: _spec_pb2.Spec
+    def __init__(self, decision: _Optional[_Union[Comparison.Decision, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., gain: _Optional[float] = ..., noise: _Optional[float] = ..., a: _Optional[_Union[Inspection, _Mapping]] = ..., b: _Optional[_Union[Inspection, _Mapping]] = ..., on_a: _Optional[_Union[Metrics, _Mapping]] = ..., kept: _Optional[_Union[Baseline, _Mapping]] = ..., refitted: _Optional[_Union[Baseline, _Mapping]] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
 
 class Breakdown(_message.Message):
     __slots__ = ("classes", "sizes")

@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "error", "result", "inspection", "check")
+    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "error", "result", "inspection", "check", "sweep", "comparison")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Job.State]
@@ -37,6 +37,8 @@ class Job(_message.Message):
     RESULT_FIELD_NUMBER: _ClassVar[int]
     INSPECTION_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
     name: str
     spec: _spec_pb2.Spec
     resolved_spec: _spec_pb2.Spec
@@ -49,7 +51,9 @@ class Job(_message.Message):
     result: _result_pb2.AnchorSet
     inspection: _result_pb2.Inspection
     check: _result_pb2.Check
-    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ...) -> None: ...
+    sweep: _result_pb2.Sweep
+    comparison: _result_pb2.Comparison
+    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ..., sweep: _Optional[_Union[_result_pb2.Sweep, _Mapping]] = ..., comparison: _Optional[_Union[_result_pb2.Comparison, _Mapping]] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("stage", "done", "total", "best_score")

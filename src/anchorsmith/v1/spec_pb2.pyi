@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Spec(_message.Message):
-    __slots__ = ("task", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "scale_jitter", "detector", "current", "by_level", "level_floor", "match_iou", "ratios", "min_bpr", "min_class_bpr", "min_iou", "min_fitness")
+    __slots__ = ("task", "over", "values", "other", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "size", "resize", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "scale_jitter", "method", "ceiling", "detector", "current", "by_level", "level_floor", "match_iou", "ratios", "min_bpr", "min_class_bpr", "min_iou", "min_fitness")
     class Resize(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RESIZE_UNSPECIFIED: _ClassVar[Spec.Resize]
@@ -52,10 +52,40 @@ class Spec(_message.Message):
         FIT: _ClassVar[Spec.Task]
         INSPECT: _ClassVar[Spec.Task]
         CHECK: _ClassVar[Spec.Task]
+        SWEEP: _ClassVar[Spec.Task]
+        COMPARE: _ClassVar[Spec.Task]
     TASK_UNSPECIFIED: Spec.Task
     FIT: Spec.Task
     INSPECT: Spec.Task
     CHECK: Spec.Task
+    SWEEP: Spec.Task
+    COMPARE: Spec.Task
+    class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        METHOD_UNSPECIFIED: _ClassVar[Spec.Method]
+        CLIMB: _ClassVar[Spec.Method]
+        KMEANS_EUCLIDEAN: _ClassVar[Spec.Method]
+        KMEANS_AREA: _ClassVar[Spec.Method]
+        KMEANS_MEDIAN: _ClassVar[Spec.Method]
+        KMEANS_PLUS_PLUS: _ClassVar[Spec.Method]
+        EVOLVE: _ClassVar[Spec.Method]
+    METHOD_UNSPECIFIED: Spec.Method
+    CLIMB: Spec.Method
+    KMEANS_EUCLIDEAN: Spec.Method
+    KMEANS_AREA: Spec.Method
+    KMEANS_MEDIAN: Spec.Method
+    KMEANS_PLUS_PLUS: Spec.Method
+    EVOLVE: Spec.Method
+    class Over(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        OVER_UNSPECIFIED: _ClassVar[Spec.Over]
+        ANCHORS: _ClassVar[Spec.Over]
+        SIZE: _ClassVar[Spec.Over]
+        METHOD: _ClassVar[Spec.Over]
+    OVER_UNSPECIFIED: Spec.Over
+    ANCHORS: Spec.Over
+    SIZE: Spec.Over
+    METHOD: Spec.Over
     class ColumnsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +94,9 @@ class Spec(_message.Message):
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     TASK_FIELD_NUMBER: _ClassVar[int]
+    OVER_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    OTHER_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +123,8 @@ class Spec(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
     SCALE_JITTER_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    CEILING_FIELD_NUMBER: _ClassVar[int]
     DETECTOR_FIELD_NUMBER: _ClassVar[int]
     CURRENT_FIELD_NUMBER: _ClassVar[int]
     BY_LEVEL_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +136,9 @@ class Spec(_message.Message):
     MIN_IOU_FIELD_NUMBER: _ClassVar[int]
     MIN_FITNESS_FIELD_NUMBER: _ClassVar[int]
     task: Spec.Task
+    over: Spec.Over
+    values: _containers.RepeatedScalarFieldContainer[str]
+    other: str
     source: str
     format: str
     split: str
@@ -127,6 +165,8 @@ class Spec(_message.Message):
     seed: int
     restarts: int
     scale_jitter: float
+    method: Spec.Method
+    ceiling: bool
     detector: str
     current: _containers.RepeatedCompositeFieldContainer[Anchor]
     by_level: bool
@@ -137,7 +177,7 @@ class Spec(_message.Message):
     min_class_bpr: float
     min_iou: float
     min_fitness: float
-    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., scale_jitter: _Optional[float] = ..., detector: _Optional[str] = ..., current: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., by_level: bool = ..., level_floor: _Optional[float] = ..., match_iou: _Optional[float] = ..., ratios: _Optional[int] = ..., min_bpr: _Optional[float] = ..., min_class_bpr: _Optional[float] = ..., min_iou: _Optional[float] = ..., min_fitness: _Optional[float] = ...) -> None: ...
+    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., over: _Optional[_Union[Spec.Over, str]] = ..., values: _Optional[_Iterable[str]] = ..., other: _Optional[str] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., scale_jitter: _Optional[float] = ..., method: _Optional[_Union[Spec.Method, str]] = ..., ceiling: bool = ..., detector: _Optional[str] = ..., current: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., by_level: bool = ..., level_floor: _Optional[float] = ..., match_iou: _Optional[float] = ..., ratios: _Optional[int] = ..., min_bpr: _Optional[float] = ..., min_class_bpr: _Optional[float] = ..., min_iou: _Optional[float] = ..., min_fitness: _Optional[float] = ...) -> None: ...
 
 class Size(_message.Message):
     __slots__ = ("width", "height")
