@@ -8,7 +8,7 @@ PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.68.1 --with setuptools -
 	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
 stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 
-.PHONY: install demo test lint stubs lock benchmark test-consumers
+.PHONY: install demo test lint stubs lock benchmark test-consumers test-soak training-study
 
 install: $(READY)
 
@@ -26,6 +26,12 @@ lint: $(READY)
 	$(BIN)/buf lint proto
 	rm -rf build/stubs && mkdir -p build/stubs && $(call stubs_into,build/stubs)
 	diff -r -x __init__.py -x __pycache__ build/stubs/anchorsmith/v1 src/anchorsmith/v1
+
+test-soak: $(READY)
+	$(BIN)/pytest tests/soak
+
+training-study: $(PEERS)/installed
+	$(PEERS)/bin/python -m benchmarks.training $(ARGS)
 
 test-consumers: $(PEERS)/installed
 	$(PEERS)/bin/pytest tests/consumers

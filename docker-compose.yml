@@ -33,7 +33,9 @@ services:
     command: [anchorsmith-front]
     environment:
       <<: *settings
+      # Within the container. The port is published on the host's loopback alone.
       ANCHORSMITH_HOST: 0.0.0.0
+      ANCHORSMITH_ALLOW_ANONYMOUS: "true"
     ports: ["127.0.0.1:${PORT:-50051}:50051"]
 
   worker:

@@ -9,8 +9,13 @@ from anchorsmith_service.server import serve
 
 
 def main() -> None:
-    logs.configure("front")
-    run_program(lambda: asyncio.run(serve(load(Settings))))
+    run_program(_serve)
+
+
+def _serve() -> None:
+    settings = load(Settings)
+    logs.configure("front", settings.log_format)
+    asyncio.run(serve(settings))
 
 
 if __name__ == "__main__":

@@ -9,12 +9,16 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from anchorsmith.errors import invalid
+from anchorsmith.files import read_whole
+from anchorsmith.jobs.connection import Database
 from anchorsmith.jobs.queue import celery_app
 from anchorsmith.jobs.store import JobStore
 from anchorsmith.settings import Settings
-from anchorsmith.storage.roots import Roots
 from anchorsmith.v1.service_pb2_grpc import add_AnchorServiceServicer_to_server
+from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds
+from anchorsmith_service.gate import Gate
+from anchorsmith_service.metrics import serve_metrics
 from anchorsmith_service.servicer import SERVICE, Servicer
 from anchorsmith_service.sweeper import Sweeper
 
@@ -26,20 +30,22 @@ OPTIONS = {
     "grpc.server.max_pending_requests_hard_limit": 100_000,
     "grpc.http2.min_ping_interval_without_data_ms": 5000,
 }
-GRACE_SECONDS = 1
+GRACE_SECONDS = 2
+"""For calls under way. Watches are then cut, and clients resume them on another front."""
 
 log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings) -> None:
-    store, queue = JobStore(settings.redis_url), celery_app(settings.redis_url)
-    feeds = Feeds(store)
-    roots = Roots(settings.root_list) if settings.root_list else None
+    access = Access(settings)
+    database, queue = Database(settings.redis_url), celery_app(settings.redis_url)
+    feeds = Feeds(JobStore(database, settings))
     readiness = health.aio.HealthServicer()
-    sweeper = Sweeper(store, queue, readiness)
+    sweeper = Sweeper(database, settings, queue, readiness)
 
-    server = grpc.aio.server(options=list(OPTIONS.items()))
-    add_AnchorServiceServicer_to_server(Servicer(store, queue, feeds, roots), server)
+    options = OPTIONS | {"grpc.max_receive_message_length": settings.max_request_bytes}
+    server = grpc.aio.server(interceptors=[Gate(access)], options=list(options.items()))
+    add_AnchorServiceServicer_to_server(Servicer(settings, database, queue, feeds, access), server)
     health_pb2_grpc.add_HealthServicer_to_server(readiness, server)
     names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)
@@ -49,11 +55,16 @@ async def serve(settings: Settings) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     await sweeper.sweep()
     address = _bind(server, settings)
+    if port := settings.metrics_port:
+        serve_metrics(
+            settings.host, port, database, lambda: bool(sweeper.ready) and not stopping.is_set()
+        )
     await server.start()
     log.info("listening on %s", address)
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(w) for w in (sweeper.run(), feeds.listen(settings.redis_url))]
         await stopping.wait()
+        log.info("draining")
         await readiness.enter_graceful_shutdown()
         await server.stop(GRACE_SECONDS)
         for task in tasks:
@@ -62,7 +73,16 @@ async def serve(settings: Settings) -> None:
 
 def _bind(server: grpc.aio.Server, settings: Settings) -> str:
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"{host}:{settings.port}"
     try:
-        return f"{host}:{server.add_insecure_port(f'{host}:{settings.port}')}"
+        if not (settings.tls_cert or settings.tls_key):
+            return f"{host}:{server.add_insecure_port(address)}"
+        key, certificate = (
+            read_whole(path, 1 << 20) for path in (settings.tls_key, settings.tls_cert)
+        )
+        credentials = grpc.ssl_server_credentials([(key, certificate)])
+        return f"{host}:{server.add_secure_port(address, credentials)} with TLS"
     except RuntimeError:
-        raise invalid(f"cannot listen on {host}:{settings.port}; is the port in use?") from None
+        raise invalid(
+            f"cannot listen on {address}: the port is in use, or a TLS file is bad"
+        ) from None

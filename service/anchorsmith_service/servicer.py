@@ -1,85 +1,162 @@
-"""The methods of `AnchorService`."""
+"""The methods of `AnchorService`. Redis is called from threads, so that no stream waits on it."""
 
+import hashlib
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 from celery import Celery
+from google.protobuf.empty_pb2 import Empty
 
 from anchorsmith import detectors, names, v1
-from anchorsmith.errors import invalid
+from anchorsmith.errors import InputError, Reason, invalid
+from anchorsmith.jobs.caches import Caches
+from anchorsmith.jobs.catalog import Catalog
+from anchorsmith.jobs.connection import Database
 from anchorsmith.jobs.queue import publish
-from anchorsmith.jobs.store import JobStore
-from anchorsmith.options import LOCATIONS
-from anchorsmith.spec import resolve
-from anchorsmith.storage.roots import Roots
+from anchorsmith.jobs.store import FULL, JobStore
+from anchorsmith.settings import Settings
+from anchorsmith.storage.roots import roots_for
+from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds
-from anchorsmith_service.statuses import Context, reporting
+from anchorsmith_service.gate import Context
+from anchorsmith_service.intake import new_job
 
 SERVICE = "anchorsmith.v1.AnchorService"
-DEFAULT_PAGE, LARGEST_PAGE = 50, 1000
+DEFAULT_PAGE, LARGEST_PAGE, LARGEST_PAGE_OF_RESULTS = 50, 1000, 100
 
 
 class Servicer:
-    def __init__(self, store: JobStore, queue: Celery, feeds: Feeds, roots: Roots | None) -> None:
-        """`roots` lets the front refuse a path early. The workers enforce their own."""
-        self._store, self._queue, self._feeds, self._roots = store, queue, feeds, roots
+    def __init__(
+        self, settings: Settings, database: Database, queue: Celery, feeds: Feeds, access: Access
+    ) -> None:
+        self._settings, self._database, self._queue = settings, database, queue
+        self._feeds, self._access = feeds, access
+        self._jobs, self._catalog = JobStore(database, settings), Catalog(database)
 
     async def CreateJob(self, request: v1.CreateJobRequest, context: Context) -> v1.Job:
-        async with reporting(context):
-            return await to_thread(self._create, request)
+        caller = self._access.caller(context.invocation_metadata())
+
+        def create() -> v1.Job:
+            roots = roots_for(self._settings.root_list, caller.roots)
+            job = new_job(request, caller.name(request.parent), roots)
+            name, units = self._jobs.create(job, caller.roots, request.request_id)
+            publish(self._queue, units)
+            return self._jobs.get(name)
+
+        return await to_thread(create)
 
     async def GetJob(self, request: v1.GetJobRequest, context: Context) -> v1.Job:
-        async with reporting(context):
-            return await to_thread(self._store.get, names.checked(request.name, "jobs"))
+        return await to_thread(self._jobs.get, self._name(context, request.name, "jobs"))
 
     async def WatchJob(
         self, request: v1.WatchJobRequest, context: Context
     ) -> AsyncIterator[v1.Job]:
-        async with reporting(context):
-            name = names.checked(request.name, "jobs")
-            async with aclosing(self._feeds.follow(name, request.after_revision)) as snapshots:
-                async for job in snapshots:
-                    yield job
+        name = self._name(context, request.name, "jobs")
+        async with aclosing(self._feeds.follow(name, request.after_revision)) as snapshots:
+            async for job in snapshots:
+                yield job
 
     async def CancelJob(self, request: v1.CancelJobRequest, context: Context) -> v1.Job:
-        async with reporting(context):
-            await to_thread(self._store.cancel, names.checked(request.name, "jobs"))
-            return await to_thread(self._store.get, request.name)
+        name = self._name(context, request.name, "jobs")
+        await to_thread(self._jobs.cancel, name)
+        return await to_thread(self._jobs.get, name)
+
+    async def DeleteJob(self, request: v1.DeleteJobRequest, context: Context) -> Empty:
+        await to_thread(self._jobs.delete, self._name(context, request.name, "jobs"))
+        return Empty()
 
     async def ListJobs(self, request: v1.ListJobsRequest, context: Context) -> v1.ListJobsResponse:
-        async with reporting(context):
-            token = request.page_token
-            if request.page_size < 0:
-                raise invalid("page_size cannot be negative")
-            if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-                raise invalid("page_token must be the next_page_token of an earlier page")
-            size = min(request.page_size or DEFAULT_PAGE, LARGEST_PAGE)
-            project, before = names.project(request.parent), int(token) if token else None
-            jobs, following = await to_thread(self._store.page, project, size, before)
-            return v1.ListJobsResponse(jobs=jobs, next_page_token=str(following or ""))
+        project = self._name(context, request.parent)
+        owner = names.narrowest(project, request.dataset, request.version)
+
+        def wanted(job: v1.Job) -> bool:
+            return (
+                (not request.states or job.state in request.states)
+                and dict(request.labels).items() <= dict(job.labels).items()
+                and (owner == project or f"{job.dataset_version}/".startswith(f"{owner}/"))
+            )
+
+        size = _page_size(request.page_size, LARGEST_PAGE)
+        jobs, token = await to_thread(self._jobs.page, project, size, request.page_token, wanted)
+        return v1.ListJobsResponse(jobs=jobs, next_page_token=token)
+
+    async def UploadBoxes(
+        self, requests: AsyncIterator[v1.UploadBoxesRequest], context: Context
+    ) -> v1.UploadBoxesResponse:
+        caches, draft, digest, size = None, names.new_id(), hashlib.sha256(), 0
+        try:
+            async for request in requests:
+                caches = caches or Caches(self._database, self._name(context, request.parent))
+                digest.update(request.data)
+                if (size := size + len(request.data)) > (most := self._settings.max_upload_bytes):
+                    raise InputError(
+                        Reason.LIMIT_EXCEEDED, f"an upload may have {most:,} bytes at most"
+                    )
+                if await to_thread(self._database.is_full, self._settings.redis_bytes):
+                    raise InputError(Reason.BUSY, FULL)
+                await to_thread(caches.append_upload, draft, request.data)
+            if not caches:
+                raise invalid("the upload is empty")
+            await to_thread(caches.commit_upload, draft, digest.hexdigest())
+        finally:
+            if caches:
+                await to_thread(caches.drop_upload, draft)
+        return v1.UploadBoxesResponse(upload=digest.hexdigest())
 
     async def GetAnchorSet(self, request: v1.GetAnchorSetRequest, context: Context) -> v1.AnchorSet:
-        async with reporting(context):
-            name = names.checked(request.name, "anchorSets")
-            return await to_thread(self._store.anchor_set, name)
+        return await to_thread(
+            self._catalog.result, self._name(context, request.name, "anchorSets")
+        )
 
     async def ExportAnchorSet(
         self, request: v1.ExportAnchorSetRequest, context: Context
     ) -> v1.Export:
         result = await self.GetAnchorSet(v1.GetAnchorSetRequest(name=request.name), context)
-        async with reporting(context):
-            return detectors.export(result, request.detector)
+        return detectors.export(result, request.detector)
 
-    def _create(self, request: v1.CreateJobRequest) -> v1.Job:
-        spec = resolve(request.spec)
-        if not spec.source:
-            raise invalid("the source is empty; name a dataset's folder or file")
-        for location in filter(None, (getattr(spec, field) for field in LOCATIONS)):
-            if self._roots:
-                self._roots.check(self._roots.absolute(location))
-        name = names.new_job(names.project(request.parent))
-        job = v1.Job(name=name, spec=request.spec, resolved_spec=spec)
-        job.create_time.GetCurrentTime()
-        publish(self._queue, self._store.create(job))
-        return self._store.get(name)
+    async def ListAnchorSets(
+        self, request: v1.ListAnchorSetsRequest, context: Context
+    ) -> v1.ListAnchorSetsResponse:
+        owner = names.narrowest(
+            self._name(context, request.parent), request.dataset, request.version
+        )
+        size = _page_size(request.page_size, LARGEST_PAGE_OF_RESULTS)
+        results, token = await to_thread(self._catalog.results, owner, size, request.page_token)
+        return v1.ListAnchorSetsResponse(anchor_sets=results, next_page_token=token)
+
+    async def DeleteAnchorSet(self, request: v1.DeleteAnchorSetRequest, context: Context) -> Empty:
+        await to_thread(
+            self._catalog.delete_result, self._name(context, request.name, "anchorSets")
+        )
+        return Empty()
+
+    async def GetDatasetVersion(
+        self, request: v1.GetDatasetVersionRequest, context: Context
+    ) -> v1.DatasetVersion:
+        name = self._name(context, request.name, "datasets", "versions")
+        return await to_thread(self._catalog.version, name)
+
+    async def ListDatasetVersions(
+        self, request: v1.ListDatasetVersionsRequest, context: Context
+    ) -> v1.ListDatasetVersionsResponse:
+        owner = names.narrowest(self._name(context, request.parent), request.dataset, "")
+        size = _page_size(request.page_size, LARGEST_PAGE)
+        versions, token = await to_thread(self._catalog.versions, owner, size, request.page_token)
+        return v1.ListDatasetVersionsResponse(dataset_versions=versions, next_page_token=token)
+
+    async def DeleteDatasetVersion(
+        self, request: v1.DeleteDatasetVersionRequest, context: Context
+    ) -> Empty:
+        name = self._name(context, request.name, "datasets", "versions")
+        await to_thread(self._catalog.delete_version, name, request.force)
+        return Empty()
+
+    def _name(self, context: Context, given: str, *collections: str) -> str:
+        return self._access.caller(context.invocation_metadata()).name(given, *collections)
+
+
+def _page_size(asked: int, largest: int) -> int:
+    if asked < 0:
+        raise invalid("page_size cannot be negative")
+    return min(asked or DEFAULT_PAGE, largest)

@@ -8,8 +8,10 @@ from celery import Celery
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from redis import RedisError
 
+from anchorsmith.jobs.connection import Database
 from anchorsmith.jobs.queue import publish, without_message
 from anchorsmith.jobs.store import JobStore
+from anchorsmith.settings import Settings
 from anchorsmith_service.servicer import SERVICE
 
 PERIOD_SECONDS = 0.5
@@ -20,9 +22,12 @@ log = logging.getLogger(__name__)
 class Sweeper:
     """Its regular calls also show whether Redis is there, so it sets the front's health."""
 
-    def __init__(self, store: JobStore, queue: Celery, readiness: Any) -> None:
-        self._store, self._queue, self._readiness = store, queue, readiness
-        self._ready: bool | None = None
+    def __init__(
+        self, database: Database, settings: Settings, queue: Celery, readiness: Any
+    ) -> None:
+        self._redis, self._store = database.redis, JobStore(database, settings)
+        self._queue, self._readiness = queue, readiness
+        self.ready: bool | None = None
 
     async def run(self) -> None:
         while True:
@@ -34,17 +39,17 @@ class Sweeper:
             await asyncio.to_thread(self._republish)
             ready = True
         except RedisError as error:
-            if self._ready is not False:
+            if self.ready is not False:
                 log.warning("Redis is unavailable: %s", error)
             ready = False
-        if ready != self._ready:
-            self._ready = ready
+        if ready != self.ready:
+            self.ready = ready
             status = HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING
             for service in ("", SERVICE):
                 await self._readiness.set(service, status)
 
     def _republish(self) -> None:
-        lost = without_message(self._store.redis, self._store.sweep())
+        lost = without_message(self._redis, self._store.sweep())
         for unit in lost:
-            log.info("queueing %s again", unit)
+            log.info("queueing a unit again", extra={"job": unit.job})
         publish(self._queue, lost)

@@ -1,69 +1,61 @@
 """A typed client of the service."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, Unpack
 
 import grpc
 
 from anchorsmith import names, v1
-from anchorsmith.errors import AnchorsmithError, Reason, ServiceError, error_for
-from anchorsmith.options import Location, OnProgress, Options, to_spec
+from anchorsmith.channel import Channel
+from anchorsmith.errors import InputError, Reason, ServiceError, error_for, invalid
+from anchorsmith.options import JobOptions, Location, OnProgress, to_request
 from anchorsmith.result import FINISHED, Result
-from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 
-RESUME_SECONDS = 60
-"""How long a broken watch keeps trying."""
-
-CHANNEL_OPTIONS = {
-    "grpc.max_receive_message_length": -1,
-    "grpc.initial_reconnect_backoff_ms": 100,
-    "grpc.max_reconnect_backoff_ms": 1000,
-    # Pings notice a server that has gone silent in the middle of a watch.
-    "grpc.keepalive_time_ms": 10_000,
-    "grpc.keepalive_timeout_ms": 10_000,
-    "grpc.http2.ping_timeout_ms": 10_000,
-    "grpc.http2.max_pings_without_data": 0,
-}
+UPLOAD_CHUNK_BYTES = 512 << 10
+UPLOAD_SECONDS = 3600
 
 
 class Client:
     """Methods raise `InputError` for a refused request and `ServiceError` for any other failure.
 
-    A job or a result is given by its full name, or by its last part within `project`.
+    A job or a result is given by its full name, or by its last part within `project`, which by
+    default is the token's. With a token, TLS is used beyond loopback unless `tls` is False.
     """
 
     def __init__(
-        self, server: str = names.DEFAULT_SERVER, *, project: str = "default", timeout: float = 10
+        self,
+        server: str = names.DEFAULT_SERVER,
+        *,
+        token: str = "",
+        tls: bool | None = None,
+        ca_cert: Location | None = None,
+        project: str = "-",
+        timeout: float = 20,
     ) -> None:
-        self._server, self._parent, self._timeout = server, f"projects/{project}", timeout
-        self._channel = grpc.insecure_channel(server, list(CHANNEL_OPTIONS.items()))
-        self._stub = AnchorServiceStub(self._channel)
+        self._channel = Channel(server, token, tls, ca_cert)
+        self._parent, self._timeout = f"projects/{project}", timeout
 
     def fit(
-        self,
-        source: Location,
-        *,
-        progress: OnProgress | None = None,
-        **options: Unpack[Options],
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[JobOptions]
     ) -> Result:
         """Like `anchorsmith.fit`, on the service."""
-        return Result(self.run(to_spec(source, options), progress).result)
+        return Result(self.run(v1.Spec.FIT, source, options, progress).result)
 
     def inspect(
-        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[JobOptions]
     ) -> v1.Inspection:
-        return self.run(to_spec(source, options, v1.Spec.INSPECT), progress).inspection
+        return self.run(v1.Spec.INSPECT, source, options, progress).inspection
 
     def check(
-        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[JobOptions]
     ) -> v1.Check:
-        return self.run(to_spec(source, options, v1.Spec.CHECK), progress).check
+        return self.run(v1.Spec.CHECK, source, options, progress).check
 
     def sweep(
-        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[Options]
+        self, source: Location, *, progress: OnProgress | None = None, **options: Unpack[JobOptions]
     ) -> v1.Sweep:
-        return self.run(to_spec(source, options, v1.Spec.SWEEP), progress).sweep
+        return self.run(v1.Spec.SWEEP, source, options, progress).sweep
 
     def compare(
         self,
@@ -71,81 +63,121 @@ class Client:
         b: Location,
         *,
         progress: OnProgress | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[JobOptions],
     ) -> v1.Comparison:
-        return self.run(to_spec(a, {**options, "other": b}, v1.Spec.COMPARE), progress).comparison
+        return self.run(v1.Spec.COMPARE, a, {**options, "other": b}, progress).comparison
 
-    def submit(self, source: Location, **options: Unpack[Options]) -> v1.Job:
-        """Queue a fit and return at once."""
-        return self.create(to_spec(source, options))
-
-    def create(self, spec: v1.Spec) -> v1.Job:
-        request = v1.CreateJobRequest(parent=self._parent, spec=spec)
-        job: v1.Job = self._call(self._stub.CreateJob, request)
+    def submit(
+        self, source: Location, task: v1.Spec.Task = v1.Spec.FIT, **options: Unpack[JobOptions]
+    ) -> v1.Job:
+        """Queue a job and return at once."""
+        request = to_request(source, options, task)
+        request.parent, request.request_id = self._parent, request.request_id or names.new_id()
+        if options.get("upload"):
+            request.upload = self._upload(request.spec)
+        job: v1.Job = self._call("CreateJob", request)
         return job
 
-    def run(self, spec: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
-        """Do any task and wait for it. Interrupting the wait cancels the job."""
-        job = self.create(spec)
+    def run(
+        self,
+        task: v1.Spec.Task,
+        source: Location,
+        options: JobOptions,
+        progress: OnProgress | None = None,
+    ) -> v1.Job:
+        """Submit and wait. Interrupting the wait cancels the job."""
+        job = self.submit(source, task, **options)
         try:
-            return self.wait(job.name, progress)
+            return self.wait(job, progress)
         except KeyboardInterrupt:
             self.cancel(job.name)
             raise
 
     def get(self, job: str) -> v1.Job:
-        found: v1.Job = self._call(self._stub.GetJob, v1.GetJobRequest(name=self._job(job)))
+        found: v1.Job = self._call("GetJob", v1.GetJobRequest(name=self._full(job, "jobs")))
         return found
 
     def cancel(self, job: str) -> v1.Job:
-        found: v1.Job = self._call(self._stub.CancelJob, v1.CancelJobRequest(name=self._job(job)))
+        found: v1.Job = self._call("CancelJob", v1.CancelJobRequest(name=self._full(job, "jobs")))
         return found
 
-    def jobs(self) -> Iterator[v1.Job]:
-        """Every job of the project, newest first, without results."""
-        request = v1.ListJobsRequest(parent=self._parent)
-        while True:
-            page = self._call(self._stub.ListJobs, request)
-            yield from page.jobs
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
-
-    def result(self, name: str) -> Result:
-        """By its own name or its job's."""
-        request = v1.GetAnchorSetRequest(name=self._anchor_set(name))
-        return Result(self._call(self._stub.GetAnchorSet, request))
-
-    def export(self, name: str, detector: str = "") -> v1.Export:
-        request = v1.ExportAnchorSetRequest(name=self._anchor_set(name), detector=detector)
-        written: v1.Export = self._call(self._stub.ExportAnchorSet, request)
-        return written
-
-    def watch(self, job: str) -> Iterator[v1.Job]:
+    def watch(self, job: str | v1.Job) -> Iterator[v1.Job]:
         """Snapshots as the job changes, ending with the finished one. A broken stream resumes."""
-        snapshot = self.get(job)
+        snapshot = self.get(job) if isinstance(job, str) else job
         yield snapshot
-        broken_since = None
+        failing_since = None
         while snapshot.state not in FINISHED:
             request = v1.WatchJobRequest(name=snapshot.name, after_revision=snapshot.revision)
+            opened = time.monotonic()
             try:
-                for snapshot in self._stub.WatchJob(request):
+                for snapshot in self._channel.stub.WatchJob(
+                    request, metadata=self._channel.metadata
+                ):
                     yield snapshot
             except grpc.RpcError as failure:
-                if failure.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
-                    raise self._error(failure) from None
-                if broken_since is None or snapshot.revision > request.after_revision:
-                    broken_since = time.monotonic()
-                if time.monotonic() - broken_since > RESUME_SECONDS:
-                    raise self._error(failure) from None
-                time.sleep(0.25)
+                # A stream that lasted shows that any earlier outage was over.
+                if failing_since is None or time.monotonic() - opened > 30:
+                    failing_since = time.monotonic()
+                self._channel.pause_or_raise(failure, failing_since)
+            if snapshot.revision > request.after_revision:
+                failing_since = None
 
-    def wait(self, job: str, progress: OnProgress | None = None) -> v1.Job:
+    def wait(self, job: str | v1.Job, progress: OnProgress | None = None) -> v1.Job:
         """The job once it has succeeded. Raises its error if it fails or is cancelled."""
         for snapshot in self.watch(job):
             if progress and snapshot.state == v1.Job.RUNNING:
                 progress(snapshot.progress)
         return succeeded(snapshot)
+
+    def jobs(
+        self,
+        *,
+        states: Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
+        dataset: str = "",
+        version: str = "",
+    ) -> Iterator[v1.Job]:
+        """The project's jobs that match all that is given, newest first, without outcomes."""
+        request = v1.ListJobsRequest(labels=labels, dataset=dataset, version=version)
+        try:
+            request.MergeFrom(v1.ListJobsRequest(states=[state.upper() for state in states]))
+        except ValueError:
+            raise invalid(f"states are {', '.join(v1.Job.State.keys()[1:]).lower()}") from None
+        return self._pages("ListJobs", request, "jobs")
+
+    def result(self, name: str) -> Result:
+        """By its own name or its job's."""
+        return Result(
+            self._call("GetAnchorSet", v1.GetAnchorSetRequest(name=self._result_name(name)))
+        )
+
+    def results(self, dataset: str = "", version: str = "") -> Iterator[Result]:
+        """Newest first."""
+        request = v1.ListAnchorSetsRequest(dataset=dataset, version=version)
+        return map(Result, self._pages("ListAnchorSets", request, "anchor_sets"))
+
+    def versions(self, dataset: str = "") -> Iterator[v1.DatasetVersion]:
+        request = v1.ListDatasetVersionsRequest(dataset=dataset)
+        return self._pages("ListDatasetVersions", request, "dataset_versions")
+
+    def export(self, name: str, detector: str = "") -> v1.Export:
+        request = v1.ExportAnchorSetRequest(name=self._result_name(name), detector=detector)
+        written: v1.Export = self._call("ExportAnchorSet", request)
+        return written
+
+    def delete(self, name: str, *, force: bool = False) -> None:
+        """A job, a result or a version, by its full name. `force` takes a version's results too."""
+        match name.split("/")[2:3]:
+            case ["jobs"]:
+                self._call("DeleteJob", v1.DeleteJobRequest(name=name))
+            case ["anchorSets"]:
+                self._call("DeleteAnchorSet", v1.DeleteAnchorSetRequest(name=name))
+            case ["datasets"]:
+                self._call(
+                    "DeleteDatasetVersion", v1.DeleteDatasetVersionRequest(name=name, force=force)
+                )
+            case _:
+                raise invalid("give the full name of a job, a result or a version: projects/...")
 
     def close(self) -> None:
         self._channel.close()
@@ -156,34 +188,44 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _job(self, name: str) -> str:
-        return self._full(name, "jobs")
+    def _upload(self, spec: v1.Spec) -> str:
+        from anchorsmith.reading import read_for_upload
 
-    def _anchor_set(self, name: str) -> str:
-        full = self._full(name, "anchorSets")
-        return names.anchor_set_of(full) if full.split("/")[2:3] == ["jobs"] else full
+        data = read_for_upload(spec)
+
+        def chunks() -> Iterator[v1.UploadBoxesRequest]:
+            for start in range(0, len(data), UPLOAD_CHUNK_BYTES):
+                chunk = data[start : start + UPLOAD_CHUNK_BYTES]
+                yield v1.UploadBoxesRequest(parent=self._parent, data=chunk)
+
+        return str(self._channel.call("UploadBoxes", chunks, UPLOAD_SECONDS).upload)
+
+    def _result_name(self, name: str) -> str:
+        if "/" in name and name.split("/")[2:3] != ["jobs"]:
+            return name
+        try:
+            job = self.get(name)
+        except InputError:
+            # The result outlives its job, and shares its id.
+            return names.anchor_set_of(self._full(name, "jobs"))
+        if not succeeded(job).result_name:
+            raise invalid(f"{job.name} has no anchors: it is unfinished, or it is not a fit")
+        return job.result_name
 
     def _full(self, name: str, collection: str) -> str:
         return name if "/" in name else f"{self._parent}/{collection}/{name}"
 
-    def _call(self, method: Any, request: object) -> Any:
-        try:
-            return method(request, timeout=self._timeout)
-        except grpc.RpcError as failure:
-            raise self._error(failure) from None
+    def _pages(self, method: str, request: Any, field: str) -> Iterator[Any]:
+        request.parent = self._parent
+        while True:
+            page = self._call(method, request)
+            yield from getattr(page, field)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
-    def _error(self, failure: Any) -> AnchorsmithError:
-        from google.rpc.error_details_pb2 import ErrorInfo
-        from grpc_status import rpc_status
-
-        info, status = ErrorInfo(), rpc_status.from_call(failure)
-        if status and any(detail.Unpack(info) for detail in status.details):
-            return error_for(info.reason, status.message)
-        return ServiceError(
-            Reason.UNAVAILABLE,
-            f"no answer from an anchorsmith service at {self._server}; is `anchorsmith up` "
-            f"running there? ({failure.code().name}: {failure.details()})",
-        )
+    def _call(self, method: str, request: object) -> Any:
+        return self._channel.call(method, lambda: request, self._timeout)
 
 
 def succeeded(job: v1.Job) -> v1.Job:

@@ -26,6 +26,13 @@ class Reason(StrEnum):
     NO_BOXES = "NO_BOXES", "FAILED_PRECONDITION"
     TOO_FEW_SIZES = "TOO_FEW_SIZES", "FAILED_PRECONDITION"
     LIMIT_EXCEEDED = "LIMIT_EXCEEDED", "RESOURCE_EXHAUSTED"
+    BUSY = "BUSY", "RESOURCE_EXHAUSTED"
+    UNAUTHENTICATED = "UNAUTHENTICATED", "UNAUTHENTICATED"
+    OTHER_PROJECT = "OTHER_PROJECT", "PERMISSION_DENIED"
+    REQUEST_ID_REUSED = "REQUEST_ID_REUSED", "ALREADY_EXISTS"
+    VERSION_CONFLICT = "VERSION_CONFLICT", "FAILED_PRECONDITION"
+    VERSION_IN_USE = "VERSION_IN_USE", "FAILED_PRECONDITION"
+    DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED", "DEADLINE_EXCEEDED"
     CANCELLED = "CANCELLED", "CANCELLED"
     STORAGE_FAILED = "STORAGE_FAILED", "UNAVAILABLE"
     UNAVAILABLE = "UNAVAILABLE", "UNAVAILABLE"
@@ -70,10 +77,14 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
 
 
+def exit_code(error: AnchorsmithError) -> int:
+    return 2 if isinstance(error, InputError) else 3
+
+
 def run_program(program: Callable[[], object]) -> None:
-    """Exit with 2 for bad input and 3 for a failure of the service, never with a traceback."""
+    """End with a message and an exit code, never with a traceback."""
     try:
         program()
     except AnchorsmithError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 3)
+        sys.exit(exit_code(error))

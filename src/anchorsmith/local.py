@@ -1,7 +1,6 @@
 """Jobs in this process: the stages that the workers run, without a queue."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Unpack
@@ -11,14 +10,11 @@ from numpy.typing import ArrayLike
 from anchorsmith import v1
 from anchorsmith.cores import spread
 from anchorsmith.dataset.inspection import describe
-from anchorsmith.dataset.part import Part, Reading
-from anchorsmith.dataset.plan import plan
 from anchorsmith.dataset.sample import from_array
-from anchorsmith.dataset.shard import read_shard
 from anchorsmith.options import Location, OnProgress, Options, to_spec
+from anchorsmith.reading import read
 from anchorsmith.result import Result
 from anchorsmith.spec import resolve, sources
-from anchorsmith.storage.locate import Locator
 
 if TYPE_CHECKING:
     from anchorsmith.pipeline import Inputs
@@ -75,23 +71,6 @@ def run(sent: v1.Spec, progress: OnProgress | None = None) -> v1.Job:
     load_engine = partial(import_module, "anchorsmith.pipeline")
     readings = [read(location, spec, report, load_engine) for location in sources(spec)]
     return _work(load_engine().Inputs(spec, readings), report)
-
-
-def read(
-    location: str, spec: v1.Spec, report: OnProgress, meanwhile: Callable[[], object] = object
-) -> Reading:
-    report(v1.Progress(stage=v1.Progress.LISTING, total=1))
-    locator = Locator(roots=None)
-    overview, shards = plan(location, spec, locator)
-    report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
-    parts: list[Part] = []
-    fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
-    with spread(partial(read_shard, spec=spec, locator=locator), shards, fork=fork) as results:
-        meanwhile()
-        for done, some in enumerate(results, 1):
-            parts += some
-            report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
-    return Reading(overview, parts)
 
 
 def _ignore(_: v1.Progress) -> None:

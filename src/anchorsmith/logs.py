@@ -1,9 +1,32 @@
-"""Logging for the front and the workers."""
+"""Logging for the front and the workers. Pass `extra={"job": name}` where there is a job."""
 
+import json
 import logging
+from datetime import UTC, datetime
 
 
-def configure(process: str) -> None:
-    logging.basicConfig(format=f"%(asctime)s {process} %(levelname)s %(message)s")
+class _Formatter(logging.Formatter):
+    def __init__(self, process: str, as_json: bool) -> None:
+        super().__init__()
+        self._process, self._as_json = process, as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        fields = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "process": self._process,
+            "level": record.levelname,
+            "job": getattr(record, "job", None),
+            "message": record.getMessage(),
+            "traceback": record.exc_info and self.formatException(record.exc_info),
+        }
+        present = {name: value for name, value in fields.items() if value}
+        return json.dumps(present) if self._as_json else " ".join(present.values())
+
+
+def configure(process: str, log_format: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(process, log_format == "json"))
+    logging.basicConfig(handlers=[handler])
+    logging.captureWarnings(True)
     for ours in ("anchorsmith", "anchorsmith_service", "anchorsmith_worker"):
         logging.getLogger(ours).setLevel(logging.INFO)

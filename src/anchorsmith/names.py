@@ -1,5 +1,6 @@
 """Resource names. They become parts of Redis keys, so nothing unchecked gets through."""
 
+import ipaddress
 import os
 import re
 
@@ -7,26 +8,25 @@ from anchorsmith.errors import invalid
 
 DEFAULT_SERVER = "127.0.0.1:50051"
 DEFAULT_PROJECT = "projects/default"
+OWN_PROJECT = "projects/-"
+"""Stands for the token's project, or for the default one where there are no tokens."""
+
 PROJECT = r"projects/[a-z0-9][a-z0-9_-]{0,62}"
+WORD = r"\w[\w.+@-]{0,127}"
 
 
-def project(parent: str) -> str:
-    if parent and not re.fullmatch(PROJECT, parent):
+def checked(name: str, *collections: str) -> str:
+    if not re.fullmatch(PROJECT + "".join(f"/{each}/{WORD}" for each in collections), name):
+        form = "projects/*" + "".join(f"/{each}/*" for each in collections)
         raise invalid(
-            f"{parent[:100]!r} is not a project; give projects/NAME, in lower case letters, "
-            "digits, - and _"
+            f"{name[:200]!r} is not a name of the form {form}, with letters, digits and . _ - in "
+            "each part, and a project's in lower case"
         )
-    return parent or DEFAULT_PROJECT
-
-
-def checked(name: str, collection: str) -> str:
-    if not re.fullmatch(rf"{PROJECT}/{collection}/[\w-]{{1,64}}", name, re.ASCII):
-        raise invalid(f"{name[:100]!r} is not a name of the form projects/*/{collection}/*")
     return name
 
 
-def new_job(parent: str) -> str:
-    return f"{parent}/jobs/{os.urandom(8).hex()}"
+def new_id() -> str:
+    return os.urandom(8).hex()
 
 
 def anchor_set_of(job: str) -> str:
@@ -35,3 +35,19 @@ def anchor_set_of(job: str) -> str:
 
 def project_of(name: str) -> str:
     return "/".join(name.split("/")[:2])
+
+
+def narrowest(project: str, dataset: str, version: str) -> str:
+    """The name of the version; without one, of the dataset; without that, of the project."""
+    if version and not dataset:
+        raise invalid("a version needs a dataset")
+    if not version:
+        return checked(f"{project}/datasets/{dataset}", "datasets") if dataset else project
+    return checked(f"{project}/datasets/{dataset}/versions/{version}", "datasets", "versions")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False

@@ -4,11 +4,15 @@ from anchorsmith import v1
 
 
 def contents(dataset: v1.Dataset) -> str:
+    if dataset.format == "array":
+        return f"{dataset.boxes:,} boxes"
     kind = ", ".join([dataset.format, *dataset.splits])
     return f"{dataset.boxes:,} boxes on {dataset.images:,} images ({kind})"
 
 
 def resizing(spec: v1.Spec) -> str:
+    if not spec.source:
+        return "as given"
     if spec.resize == v1.Spec.NONE:
         return "in image pixels"
     if spec.resize == v1.Spec.SHORT_SIDE:

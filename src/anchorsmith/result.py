@@ -51,12 +51,12 @@ class Result:
         """The anchors as a detector takes them; by default, the one that they were fitted for."""
         return detectors.export(self.message, detector)
 
-    def apply(self, config: str | os.PathLike[str]) -> list[str]:
+    def apply(self, config: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write the anchors into a model's YAML or cfg. Returns advice for training."""
         from anchorsmith.detectors.config import Config
 
         file = Config(config)
-        edit = file.edit(self.message)
+        edit = file.edit(self.message, force)
         file.save(edit)
         return edit.notes
 

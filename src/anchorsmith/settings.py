@@ -2,7 +2,7 @@
 
 import csv
 import os
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
@@ -52,6 +52,20 @@ class Settings(FromEnvironment, frozen=True):
     concurrency: Count = os.cpu_count() or 1
     lease_seconds: Seconds = 5.0
     unit_seconds: Seconds = 1800.0
+    job_seconds: Seconds = 7 * 24 * 3600.0
+    tokens_file: str = ""
+    tls_cert: str = ""
+    tls_key: str = ""
+    allow_anonymous: bool = False
+    allow_plaintext: bool = False
+    max_request_bytes: Count = 1 << 20
+    max_upload_bytes: Annotated[int, msgspec.Meta(ge=0, le=500 << 20)] = 500 << 20
+    max_active_jobs: Count = 10_000
+    redis_bytes: Count = 2 << 30
+    kept_boxes_bytes: Annotated[int, msgspec.Meta(ge=0, le=500 << 20)] = 256 << 20
+    metrics_port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
+    heartbeat_file: str = ""
+    log_format: Literal["json", "text"] = "json"
 
     @property
     def root_list(self) -> list[str]:

@@ -20,6 +20,19 @@ URL = re.compile(r"\w{2,}://")
 LONG_FOR_SHORT = 1333 / 800
 """The cap on the long side when only the short one is given."""
 
+READING_REVISION = 1
+"""Rises whenever the same files could be read differently, or `Reading` changes."""
+READING: tuple[str, ...] = (
+    *LOCATIONS,
+    "format",
+    "split",
+    "image_size",
+    "problems",
+    "columns",
+    "box_layout",
+)
+READING += ("classes", "exclude_classes", "min_size", "max_size", "skip_difficult", "resize")
+
 RESTARTS = 12
 DEFAULTS = v1.Spec(
     task=v1.Spec.FIT,
@@ -87,6 +100,16 @@ def resolve(sent: v1.Spec) -> v1.Spec:
 
 def sources(spec: v1.Spec) -> list[str]:
     return [spec.source, spec.other] if spec.other else [spec.source]
+
+
+def reading_key(spec: v1.Spec) -> str:
+    """Equal for two resolved specs if reading gives both the same, in this release."""
+    kept = v1.Spec(trim=bool(spec.trim), task=spec.task if spec.task == v1.Spec.INSPECT else None)
+    sized = ("size",) if spec.min_size or spec.max_size else ()
+    kept.MergeFrom(
+        v1.Spec(**{f.name: v for f, v in spec.ListFields() if f.name in READING + sized})
+    )
+    return f"{READING_REVISION} {kept.SerializeToString(deterministic=True).hex()}"
 
 
 def variations(spec: v1.Spec) -> list[v1.Spec]:
@@ -157,7 +180,9 @@ def _check_fields(spec: v1.Spec) -> None:
 def _resolve_levels(spec: v1.Spec, profile: Profile | None) -> None:
     """Whatever is given of anchors, levels and strides decides the rest."""
     if not spec.HasField("by_level"):
-        spec.by_level = bool(profile or (spec.current and spec.strides))
+        # Scales that all levels share already follow the strides; a floor would bind the finest too.
+        free = profile.form in ("pairs", "sizes") if profile else spec.current and spec.strides
+        spec.by_level = bool(free)
     levels = spec.levels if spec.HasField("levels") else len(spec.strides)
     if profile and not (levels or spec.HasField("levels")):
         levels = len(profile.strides)

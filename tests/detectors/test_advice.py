@@ -35,6 +35,18 @@ def test_an_idle_level_keeps_the_stock_anchors():
     assert "stride 4" in result.message.notes[-1]
 
 
+def test_stock_anchors_never_put_the_levels_out_of_order():
+    sizes = [[300, 300]] * 5000 + [[301 + i, 300] for i in range(9)]
+    assert (np.diff(smallest_by_level(anchorsmith.fit(sizes, detector="yolov5"))) > 0).all()
+
+
+def test_shared_scales_reach_tiny_boxes_and_a_check_goes_by_the_detectors_rule():
+    tiny = np.random.default_rng(0).uniform(4, 8, (500, 2))
+    assert anchorsmith.fit(tiny, detector="tensorflow").metrics.matched > 0.99
+    assert anchorsmith.check(tiny, current=np.reshape(YOLOV5.stock, (3, 6))).passed
+    assert not anchorsmith.check(tiny, detector="mmdet-yolov3").passed
+
+
 def test_a_plain_fit_has_no_floors_and_no_verdict_until_anchors_are_given():
     result = anchorsmith.fit(SMALL)
     assert (smallest_by_level(result)[2] < 64, result.message.HasField("verdict")) == (True, False)

@@ -87,8 +87,9 @@ def test_darknet_masks_num_and_filters_follow(tmp_path):
         MODEL_YAML.replace(ANCHOR_BLOCK, "anchors: 3  # a count\n"),
         yaml.safe_dump(yaml.safe_load(MODEL_YAML)),
         yaml.safe_dump(yaml.safe_load(MODEL_YAML), default_flow_style=True),
+        yaml.safe_dump(yaml.safe_load(MODEL_YAML) | {"anchors": 3}, default_flow_style=True),
     ],
-    ids=["count", "block", "flow"],
+    ids=["count", "block", "flow", "count in flow"],
 )
 def test_other_ways_to_write_the_anchors(tmp_path, text):
     config = write(tmp_path / "m.yaml", text)
@@ -115,6 +116,17 @@ def test_apply_refuses_and_leaves_the_file(tmp_path, text, words):
     with pytest.raises(InputError, match=re.escape(words)):
         anchorsmith.fit(SIZES, detector="yolov5").apply(config)
     assert config.read_text() == text
+
+
+@pytest.mark.parametrize("options", [{"size": 1280}, {"resize": "none"}])
+def test_apply_refuses_anchors_for_another_input(tmp_path, options):
+    config = write(tmp_path / "m.cfg", DARKNET_CFG)
+    result = anchorsmith.fit(SIZES, config=config, **options)
+    with pytest.raises(InputError, match="--force"):
+        result.apply(config)
+    assert config.read_text() == DARKNET_CFG
+    result.apply(config, force=True)
+    assert list(map(list, Config(config).model.anchors)) == result.anchors.tolist()
 
 
 def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):

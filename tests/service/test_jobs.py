@@ -11,7 +11,7 @@ import anchorsmith
 from anchorsmith import Client, InputError, ServiceError, v1
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support import datasets
-from support.stack import until
+from support.stack import unnamed, until
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +23,6 @@ def voc(tmp_path_factory):
 def stub(service):
     with grpc.insecure_channel(service.address) as channel:
         yield AnchorServiceStub(channel)
-
-
-def unnamed(result):
-    result.message.ClearField("name")
-    return result.message
 
 
 @pytest.mark.parametrize("write", [datasets.write_voc, datasets.write_yolo, datasets.write_coco])

@@ -7,76 +7,97 @@ import pytest
 
 from anchorsmith import v1
 from anchorsmith.errors import Reason, ServiceError
+from anchorsmith.jobs.attempts import Attempts, Ending, Output
+from anchorsmith.jobs.caches import Caches
+from anchorsmith.jobs.connection import Database
 from anchorsmith.jobs.queue import celery_app, publish, without_message
 from anchorsmith.jobs.store import JobStore
+from anchorsmith.settings import Settings
 from support.stack import until
 
 JOB = "projects/default/jobs/one"
 
 
 @pytest.fixture
-def store(stack):
+def database(stack):
     stack.start_redis()
-    return JobStore(stack.url)
+    return Database(stack.url)
+
+
+@pytest.fixture
+def store(database):
+    return JobStore(database, Settings())
+
+
+@pytest.fixture
+def work(database):
+    return Attempts(database)
 
 
 @pytest.fixture
 def unit(store):
-    return store.create(v1.Job(name=JOB))[0]
+    return store.create(v1.Job(name=JOB))[1][0]
 
 
-def test_a_repeated_message_or_completion_changes_nothing(store, unit):
-    attempt, _ = store.start(unit, 60)
-    assert store.start(unit, 60) == (None, [])
-    shards = store.finish(attempt, {"plan": b"first"}, 2, None)
+def test_a_repeated_message_or_completion_changes_nothing(store, work, unit):
+    attempt, _ = work.start(unit, 60)
+    assert work.start(unit, 60) == (None, [])
+    shards = work.finish(attempt, Output({"plan": b"first"}, 2, 2))
     assert [(shard.stage, shard.index) for shard in shards] == [(2, 0), (2, 1)]
     before = store.get(JOB)
-    assert store.finish(attempt, {"plan": b"second"}, 2, None) == []
-    assert store.start(unit, 60) == (None, [])
-    assert (store.get(JOB), list(store.scratch(JOB, ["plan"]))) == (before, [b"first"])
+    assert work.finish(attempt, Output({"plan": b"second"}, 2, 2)) == []
+    assert work.start(unit, 60) == (None, [])
+    assert (store.get(JOB), list(work.scratch(JOB, ["plan"]))) == (before, [b"first"])
 
 
-def test_an_attempt_that_lost_its_lease_is_fenced_off(store, unit):
-    old, _ = store.start(unit, 0.01)
+def test_an_attempt_that_lost_its_lease_is_fenced_off(store, work, unit):
+    old, _ = work.start(unit, 0.01)
     assert until(store.sweep) == [unit]
-    new, _ = store.start(unit, 60)
-    assert (store.renew(old, 60), store.renew(new, 60)) == (False, True)
-    assert store.finish(old, {}, 1, None) == []
-    store.succeed(old, v1.Job())
+    new, _ = work.start(unit, 60)
+    assert (work.renew(old, 60), work.renew(new, 60)) == (False, True)
+    assert work.finish(old, Output({}, 2)) == []
+    work.succeed(old, Ending(v1.Job()))
     assert store.get(JOB).state == v1.Job.RUNNING
-    assert len(store.finish(new, {}, 1, None)) == 1
+    assert len(work.finish(new, Output({}, 2))) == 1
 
 
-def test_a_renewed_lease_is_left_alone(store, unit):
-    attempt, _ = store.start(unit, 0.05)
-    store.renew(attempt, 60)
+def test_a_renewed_lease_is_left_alone(store, work, unit):
+    work.renew(work.start(unit, 0.05)[0], 60)
     time.sleep(0.1)
     assert store.sweep() == []
 
 
-def test_five_attempts_fail_the_job_with_the_cause(store, unit):
+def test_five_attempts_fail_the_job_with_the_cause(store, work, unit):
     for _ in range(4):
-        store.start(unit, 0.001)
+        work.start(unit, 0.001)
         until(store.sweep)
-    store.fail(store.start(unit, 60)[0], ServiceError(Reason.STORAGE_FAILED, "the disk broke"))
+    work.fail(work.start(unit, 60)[0], ServiceError(Reason.STORAGE_FAILED, "the disk broke"))
     error = store.get(JOB).error
     assert (error.reason, error.message) == ("STORAGE_FAILED", "the disk broke (tried 5 times)")
 
 
-def test_a_large_stage_keeps_few_units_waiting(store, unit):
-    waiting = store.finish(store.start(unit, 60)[0], {}, 100, None)
+def test_a_large_stage_keeps_few_units_waiting(work, unit):
+    waiting = work.finish(work.start(unit, 60)[0], Output({}, 2, 100))
     for index in range(100):
         assert len(waiting) <= 4
-        attempt, released = store.start(waiting.pop(0), 60)
+        attempt, released = work.start(waiting.pop(0), 60)
         assert attempt.unit.index == index
-        waiting += released + store.finish(attempt, {}, 1, None)
+        waiting += released + work.finish(attempt, Output({}, 3))
     assert [each.stage for each in waiting] == [v1.Progress.COMPRESSING]
 
 
-def test_a_backlog_does_not_multiply_messages(stack, store, unit):
-    assert without_message(store.redis, [unit]) == [unit]
+def test_a_backlog_does_not_multiply_messages(stack, unit):
+    assert without_message(stack.redis, [unit]) == [unit]
     publish(celery_app(stack.url), [unit])
-    assert without_message(store.redis, [unit]) == []
+    assert without_message(stack.redis, [unit]) == []
+
+
+def test_kept_boxes_stay_within_their_budget(database):
+    caches = Caches(database, "projects/a")
+    for name, size in (("a", 40), ("b", 30), ("b", 40), ("huge", 101), ("c", 40)):
+        caches.keep_boxes(name, bytes(size), 100)
+    assert [len(caches.boxes(name) or "") for name in ("a", "b", "c", "huge")] == [0, 40, 40, 0]
+    assert Caches(database, "projects/other").boxes("b") is None
 
 
 class MakesAFolder:

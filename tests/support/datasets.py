@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 import anchorsmith
-from anchorsmith import local
+from anchorsmith import reading
 from anchorsmith.dataset.sample import usable_sample
 from anchorsmith.options import to_spec
 from anchorsmith.spec import resolve
@@ -136,7 +136,7 @@ def sizes_of(made):
 def read(source, **options):
     """The sorted sizes that a fit would see, in image pixels by default, and its account."""
     spec = resolve(to_spec(source, {"resize": "none", **options}))
-    sample = usable_sample(local.read(spec.source, spec, lambda _: None), spec)
+    sample = usable_sample(reading.read(spec.source, spec, lambda _: None), spec)
     return sorted(sample.sizes.T.astype(float).round(2).tolist()), sample.dataset
 
 

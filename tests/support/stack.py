@@ -13,6 +13,7 @@ from pathlib import Path
 
 import grpc
 import redis
+import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from anchorsmith import Client
@@ -34,10 +35,32 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def health(address):
-    with grpc.insecure_channel(address) as channel, suppress(grpc.RpcError):
+def health(address, certificate=None):
+    trusted = certificate and grpc.ssl_channel_credentials(
+        certificate.with_name("ca.pem").read_bytes()
+    )
+    channel = grpc.secure_channel(address, trusted) if trusted else grpc.insecure_channel(address)
+    with channel, suppress(grpc.RpcError):
         reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), 2)
         return health_pb2.HealthCheckResponse.ServingStatus.Name(reply.status)
+
+
+def certificates(folder):
+    """Paths of a new authority's certificate, and of a certificate and key for loopback."""
+    authority, paths = trustme.CA(), [folder / f"{name}.pem" for name in ("ca", "cert", "key")]
+    issued = authority.issue_cert("127.0.0.1", "localhost")
+    for blob, path in zip(
+        (authority.cert_pem, *issued.cert_chain_pems, issued.private_key_pem), paths, strict=True
+    ):
+        blob.write_to_path(path)
+    return paths
+
+
+def unnamed(result):
+    """A result of the service, as a fit in-process gives it."""
+    message = getattr(result, "message", result)
+    message.ClearField("name")
+    return message
 
 
 def cli(*arguments, **options):
@@ -56,6 +79,7 @@ class Stack:
         self.address = f"127.0.0.1:{self.port}"
         self.client = Client(self.address)
         self.processes = []
+        (self.folder / "log").touch()
 
     def start_redis(self, *options):
         process = self.spawn([*server.command(self.folder, self.folder / "redis.sock"), *options])
@@ -70,11 +94,16 @@ class Stack:
     def start_front(self, port=None, **settings):
         port = port or self.port
         process = self.spawn([sys.executable, "-m", "anchorsmith_service"], port=port, **settings)
-        until(lambda: health(f"127.0.0.1:{port}") == "SERVING")
+        until(lambda: health(f"127.0.0.1:{port}", settings.get("tls_cert")) == "SERVING")
         return process
 
     def start_worker(self, **settings):
         return self.spawn([sys.executable, "-m", "anchorsmith_worker"], **settings)
+
+    def start(self, workers=1, **front_settings):
+        redis_process = self.start_redis()
+        started = [self.start_worker() for _ in range(workers)]
+        return redis_process, self.start_front(**front_settings), started
 
     def wait_for_idle_workers(self, count):
         until(lambda: sum(c["cmd"] == "brpop" for c in self.redis.client_list()) >= count)
@@ -107,5 +136,5 @@ class Stack:
         self.client.close()
         for process in self.processes[::-1]:
             self.send(process)
-        print(self.log[-5000:])
+        print(self.log[-1500:])
         shutil.rmtree(self.folder)

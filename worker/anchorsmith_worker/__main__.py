@@ -14,13 +14,13 @@ from anchorsmith_worker.tasks import worker_app
 
 
 def main() -> None:
-    logs.configure("worker")
     run_program(_work)
 
 
 def _work() -> None:
     settings = load(Settings)
     load(Limits)
+    logs.configure("worker", settings.log_format)
     if not settings.root_list:
         raise invalid("set ANCHORSMITH_ROOTS to the places that this worker may read")
     app = worker_app(settings)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from anchorsmith.errors import Reason, ServiceError
-from anchorsmith.jobs.store import JobStore
+from anchorsmith.jobs.attempts import Attempts
 from anchorsmith.jobs.unit import Attempt
 from anchorsmith.settings import Settings
 
@@ -20,16 +20,16 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def holding(attempt: Attempt, store: JobStore, settings: Settings) -> Iterator[None]:
+def holding(attempt: Attempt, attempts: Attempts, settings: Settings) -> Iterator[None]:
     done = threading.Event()
-    threading.Thread(target=_keep, args=(attempt, store, settings, done), daemon=True).start()
+    threading.Thread(target=_keep, args=(attempt, attempts, settings, done), daemon=True).start()
     try:
         yield
     finally:
         done.set()
 
 
-def _keep(attempt: Attempt, store: JobStore, settings: Settings, done: threading.Event) -> None:
+def _keep(attempt: Attempt, attempts: Attempts, settings: Settings, done: threading.Event) -> None:
     deadline = time.monotonic() + settings.unit_seconds
     pause = min(settings.lease_seconds / 4, LONGEST_PAUSE_SECONDS)
     held = True
@@ -37,9 +37,10 @@ def _keep(attempt: Attempt, store: JobStore, settings: Settings, done: threading
         with suppress(RedisError):
             if time.monotonic() > deadline:
                 cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
-                store.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
-            held = store.renew(attempt, settings.lease_seconds)
-    if not done.wait(pause):
+                attempts.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
+            held = attempts.renew(attempt, settings.lease_seconds)
+    if not done.wait(pause / 2):
         # Nothing gentler stops a parser or a kernel. Celery forks a warm replacement.
-        log.warning("abandoning %s: it was cancelled, timed out or taken over", attempt.unit)
+        about = {"job": attempt.unit.job}
+        log.warning("abandoning a unit that was cancelled, timed out or taken over", extra=about)
         os._exit(1)

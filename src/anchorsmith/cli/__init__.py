@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from anchorsmith.cli import detector, fit, inspect, jobs, study, up
+from anchorsmith.cli import batch, catalog, detector, fit, inspect, jobs, study, up
 from anchorsmith.errors import run_program
 
 
@@ -30,6 +30,10 @@ for command in (
     jobs.watch,
     jobs.cancel,
     jobs.jobs,
+    batch.batch,
+    catalog.results,
+    catalog.versions,
+    catalog.delete,
 ):
     cli.add_command(command)
 

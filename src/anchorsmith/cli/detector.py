@@ -18,7 +18,11 @@ from anchorsmith.spec import CHECK_DEFAULTS
 @options.detector
 @click.option("--result", metavar="RESULT", help="Check the anchors of an earlier fit.")
 @click.option("--min-bpr", type=float, help=f"[default: {CHECK_DEFAULTS.min_bpr}]")
-@click.option("--min-class-bpr", type=float, help=f"[default: {CHECK_DEFAULTS.min_class_bpr}]")
+@click.option(
+    "--min-class-bpr",
+    type=float,
+    help=f"For a class with 10 or more unmatched boxes. [default: {CHECK_DEFAULTS.min_class_bpr}]",
+)
 @click.option("--min-iou", type=float, help="The least mean IoU. [default: any]")
 @click.option("--min-fitness", type=float, help="[default: any]")
 @options.reading
@@ -31,9 +35,13 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
             raise invalid("give --result or --current, not both")
         earlier = find_result(result, server)
         spec["current"] = [(a.width, a.height) for level in earlier.levels for a in level.anchors]
-        spec["resize"] = spec["resize"] or v1.Spec.Resize.Name(earlier.spec.resize)
+        fitted: Any = {name: getattr(earlier.spec, name) for name in ("anchor_t", "match_iou")}
+        fitted["resize"] = v1.Spec.Resize.Name(earlier.spec.resize)
         if earlier.spec.HasField("size"):
-            spec["size"] = spec["size"] or (earlier.spec.size.width, earlier.spec.size.height)
+            fitted["size"] = earlier.spec.size.width, earlier.spec.size.height
+        # A config or a detector that is named now has the say on how they are used.
+        if not (spec["config"] or spec["detector"]):
+            spec |= {name: value for name, value in fitted.items() if spec[name] is None}
     outcome = run_task(v1.Spec.CHECK, source, spec, server).check
     render.show(outcome, as_json)
     sys.exit(0 if outcome.passed else 1)
@@ -55,13 +63,16 @@ def export(result: str, detector: str | None, server: str) -> None:
 @click.argument("result")
 @click.argument("file")
 @click.option("--diff", "--dry-run", "diff", is_flag=True, help="Show the change; write nothing.")
+@click.option(
+    "--force", is_flag=True, help="Write anchors that were fitted for another input size."
+)
 @options.server
-def apply(result: str, file: str, diff: bool, server: str) -> None:
+def apply(result: str, file: str, diff: bool, force: bool, server: str) -> None:
     """Write the anchors of RESULT into FILE, a YOLOv5 or YOLOv7 model YAML or a Darknet cfg."""
     from anchorsmith.detectors.config import Config
 
     config, anchors = Config(file), find_result(result, server)
-    edit = config.edit(anchors)
+    edit = config.edit(anchors, force)
     if diff:
         before, after = edit.before.splitlines(True), edit.after.splitlines(True)
         click.echo("".join(difflib.unified_diff(before, after, file, file)), nl=False)

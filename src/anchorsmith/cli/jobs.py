@@ -16,6 +16,7 @@ from anchorsmith.result import to_json
 @click.argument("source")
 @options.fitting
 @options.reading
+@options.job
 @options.server
 @options.as_json
 def submit(source: str, server: str, as_json: bool, **spec: Any) -> None:
@@ -61,12 +62,15 @@ def cancel(job: str, server: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@click.option("--state", "states", multiple=True, help="Such as running or failed.")
+@options.labels
+@options.dataset_and_version
+@options.limit
 @options.server
 @options.as_json
-def jobs(limit: int, server: str, as_json: bool) -> None:
+def jobs(limit: int, server: str, as_json: bool, **filters: Any) -> None:
     """List jobs, newest first."""
-    found = list(islice(options.connect(server).jobs(), limit))
+    found = list(islice(options.connect(server).jobs(**filters), limit))
     if as_json:
         click.echo(to_json(v1.ListJobsResponse(jobs=found)))
         return
@@ -91,4 +95,4 @@ def _print(job: v1.Job, as_json: bool) -> None:
 def _state(job: v1.Job) -> str:
     if job.state == v1.Job.RUNNING:
         return describe(job.progress)
-    return v1.Job.State.Name(job.state).lower()
+    return v1.Job.State.Name(job.state).lower() + ", from the cache" * job.cache_hit

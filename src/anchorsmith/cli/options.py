@@ -72,7 +72,9 @@ detector = together(
     click.option(
         "--config", metavar="FILE", help="A YOLOv5 or YOLOv7 model YAML, or a Darknet cfg."
     ),
-    click.option("--current", metavar='"W,H W,H ..."', help="The anchors in use, finest first."),
+    click.option(
+        "--current", metavar='"W,H W,H ..."', help="The anchors in use, in pixels, finest first."
+    ),
     click.option("--strides", type=integers, metavar="8,16,32", help="One a level, finest first."),
     click.option("--anchor-t", type=float, help=f"Match factor. [default: {DEFAULTS.anchor_t:g}]"),
     click.option("--match-iou", type=float, help="Match by this IoU, and not by --anchor-t."),
@@ -97,18 +99,80 @@ fitting = together(
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-on_server = click.option("--server", metavar="HOST:PORT", help="Run on a service, not here.")
-server = click.option(
-    "--server",
-    metavar="HOST:PORT",
-    envvar="ANCHORSMITH_SERVER",
-    show_envvar=True,
-    default=DEFAULT_SERVER,
-    show_default=True,
+limit = click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value is not None:
+        context.meta.setdefault("connection", {})[option.name] = value
+
+
+def _connection_option(flag: str, name: str, **more: Any) -> Decorator[Any]:
+    variable = f"ANCHORSMITH_{name.upper()}"
+    return click.option(
+        flag,
+        name,
+        envvar=variable,
+        show_envvar=True,
+        expose_value=False,
+        callback=_remember,
+        **more,
+    )
+
+
+def _labels(_context: click.Context, _option: click.Parameter, given: Any) -> dict[str, str] | None:
+    return {name: value for some in given for name, value in some.items()} or None
+
+
+_connection = together(
+    _connection_option("--token", "token", help="A bearer token; the variable is the safer place."),
+    _connection_option(
+        "--tls/--no-tls", "tls", default=None, help="[default: if a token leaves this machine]"
+    ),
+    _connection_option(
+        "--ca-cert", "ca_cert", metavar="FILE", help="Use TLS, trusting this PEM file."
+    ),
+    _connection_option("--project", "project", help="[default: the token's, or default]"),
+)
+dataset_and_version = together(
+    click.option("--dataset", metavar="NAME"), click.option("--version", metavar="NAME")
+)
+labels = click.option(
+    "--label", "labels", type=pairs, multiple=True, callback=_labels, metavar="NAME=VALUE"
+)
+job = together(
+    dataset_and_version,
+    labels,
+    click.option(
+        "--request-id", metavar="ID", help="A repeat with the same id gives the same job."
+    ),
+    click.option(
+        "--timeout", type=float, metavar="SECONDS", help="Fail the job if it takes longer."
+    ),
+    click.option(
+        "--upload", is_flag=True, help="Read the boxes here and send them to the service."
+    ),
+)
+on_server = together(
+    click.option("--server", metavar="HOST:PORT", help="Run on a service, not here."),
+    _connection,
+    job,
+)
+server = together(
+    click.option(
+        "--server",
+        metavar="HOST:PORT",
+        envvar="ANCHORSMITH_SERVER",
+        show_envvar=True,
+        default=DEFAULT_SERVER,
+        show_default=True,
+    ),
+    _connection,
 )
 
 
 def connect(address: str) -> "Client":
     from anchorsmith.client import Client
 
-    return click.get_current_context().with_resource(Client(address))
+    context = click.get_current_context()
+    return context.with_resource(Client(address, **context.meta.get("connection", {})))

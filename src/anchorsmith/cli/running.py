@@ -14,13 +14,12 @@ from anchorsmith.options import to_spec
 
 def run_task(task: v1.Spec.Task, source: str, options: Any, server: str | None) -> v1.Job:
     """A job that holds the task's outcome."""
-    spec = to_spec(source, options, task)
     with show_progress() as progress:
         if server:
-            return connect(server).run(spec, progress)
+            return connect(server).run(task, source, options, progress)
         from anchorsmith import local
 
-        return local.run(spec, progress)
+        return local.run(to_spec(source, options, task), progress)
 
 
 def is_result(reference: str) -> bool:

@@ -35,7 +35,7 @@ def up(port: int, roots: tuple[str, ...], data_dir: Path | None, workers: int | 
     from anchorsmith.stack.up import up as run
     from anchorsmith.storage.roots import Roots
 
-    logs.configure("up")
+    logs.configure("up", os.environ.setdefault("ANCHORSMITH_LOG_FORMAT", "text"))
     settings = load(Settings)
     places = Roots(roots or settings.root_list or ["."]).existing()
     run(

@@ -8,7 +8,7 @@ import numpy as np
 
 from anchorsmith import paths, v1
 from anchorsmith.arrays import F32, U64, Indices
-from anchorsmith.dataset.digest import Digest
+from anchorsmith.dataset.digest import Digest, to_hex
 from anchorsmith.resize import to_input_px
 
 
@@ -52,7 +52,7 @@ class Origins:
         return zlib.compress(text.encode(errors="backslashreplace"), 1)
 
     def names(self) -> list[str]:
-        return zlib.decompress(self.packed_names).decode().split("\0")[1:]
+        return zlib.decompressobj().decompress(self.packed_names, 1 << 30).decode().split("\0")[1:]
 
 
 @dataclass(frozen=True)
@@ -96,3 +96,8 @@ class Reading:
 
     def chosen(self) -> list[Part]:
         return [part for part in self.parts if set(part.splits) & set(self.overview.splits)]
+
+    def digests(self) -> dict[str, str]:
+        """Of each split that was read."""
+        splits = {split for part in self.parts for split in part.splits}
+        return {s: to_hex(part.digest for part in self.parts if s in part.splits) for s in splits}

@@ -5,14 +5,13 @@ This runs where the user is. The service never sees the file.
 
 import json
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from anchorsmith import v1
 from anchorsmith.detectors import darknet, numbers, yolov5
 from anchorsmith.detectors.model import Model
-from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.detectors.profiles import PROFILES, YOLOV5, profile_name
 from anchorsmith.errors import InputError, invalid
 from anchorsmith.files import read_whole, write_whole
 
@@ -44,22 +43,26 @@ class Config:
         except InputError as error:
             raise invalid(f"{path}: {error}") from None
 
-    def spec(self, given_strides: Sequence[int]) -> v1.Spec:
-        """What the file says; the user's options go on top."""
+    def spec(self, given: v1.Spec) -> v1.Spec:
+        """What the file says. The user's options, which are `given`, go on top."""
         model = self.model
-        if not model.strides and len(given_strides) != model.levels:
+        if not model.strides and len(given.strides) != model.levels:
             raise invalid(
                 f"cannot work out the strides of {self.path} from its layers; give all "
                 f"{model.levels} with --strides"
             )
+        other_form = given.detector and PROFILES[profile_name(given.detector)].form != "pairs"
+        if other_form or len(given.strides) not in (0, model.levels):
+            raise invalid(
+                f"{self.path} has {model.levels} heads that take pairs; drop --for or --strides"
+            )
         spec = v1.Spec(detector=model.detector, strides=sorted(model.strides), resize=model.resize)
         spec.anchors = model.levels * model.anchors_a_level
         spec.current.extend(v1.Anchor(width=w, height=h) for w, h in model.anchors)
-        if model.size:
-            spec.size.width, spec.size.height = model.size
+        spec.size.width, spec.size.height = model.size or YOLOV5.size
         return spec
 
-    def edit(self, result: v1.AnchorSet) -> Edit:
+    def edit(self, result: v1.AnchorSet, force: bool = False) -> Edit:
         model, ours = self.model, numbers.strides(result)
         again = f"fit again with --config {self.path}"
         if result.aspect_ratios:
@@ -67,14 +70,22 @@ class Config:
         if len(ours) != model.levels or (model.strides and sorted(model.strides) != ours):
             theirs = f"the strides {sorted(model.strides)}" if model.strides else "other levels"
             raise invalid(f"the result has the strides {ours} and {self.path} {theirs}; {again}")
+        size, unresized = (
+            (result.spec.size.width, result.spec.size.height),
+            result.unit == "image_px",
+        )
+        if not force and (
+            unresized or (result.spec.HasField("size") and (model.size or size) != size)
+        ):
+            made_for = "pixels of the images" if unresized else "an input of {}x{}".format(*size)
+            raise invalid(
+                f"the result is for {made_for}, which is not the input of {self.path}; {again}, "
+                "or write it as it is with --force"
+            )
         after = self._module.rewrite(self.text, result)
         notes = self._module.advice(self.path, model, result)
-        size = result.spec.size.width, result.spec.size.height
-        resize = model.resize or PROFILES[model.detector].resize
-        if result.spec.resize != resize or (model.size or size) != size:
-            notes.insert(
-                0, f"The result has another input size or resize rule than the file; {again}."
-            )
+        if result.spec.resize != (model.resize or PROFILES[model.detector].resize):
+            notes.insert(0, f"The result has another resize rule than the file; better {again}.")
         return Edit(self.text, after, notes)
 
     def save(self, edit: Edit) -> None:

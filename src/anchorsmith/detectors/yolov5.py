@@ -36,7 +36,8 @@ def read(text: str) -> Model:
             "it has no anchors to fit or to set"
         )
     levels, strides = head_strides(document)
-    detector = "yolov7" if is_yolov7(document) else "yolov5"
+    p6 = sorted(strides) == [8, 16, 32, 64]
+    detector = "yolov7" if is_yolov7(document) else "yolov5-p6" if p6 else "yolov5"
     if isinstance(rows := document["anchors"], int):
         return Model(detector, levels, strides, rows, [])
     try:
@@ -59,7 +60,9 @@ def rewrite(text: str, result: v1.AnchorSet) -> str:
     rows = [[side for pair in level for side in pair] for level in levels]
 
     splices: list[Splice] = []
-    if isinstance(document["anchors"], int):
+    if isinstance(document["anchors"], int) and root.flow_style:
+        splices.append((*_span(value), str(rows)))
+    elif isinstance(document["anchors"], int):
         ending = (text + line_end(text)).index(line_end(text), value.end_mark.index)
         lines = _rows(result, " " * (key.start_mark.column + 2))
         block = "".join(line_end(text) + lines[sorted(strides).index(s)] for s in strides)

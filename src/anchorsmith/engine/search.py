@@ -37,9 +37,9 @@ def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> 
     if fine.cells < needed:
         raise InputError(
             Reason.TOO_FEW_SIZES,
-            f"the {sizes.shape[1]:,} boxes have only {fine.cells} distinct "
+            f"the boxes, {sizes.shape[1]:,} in all, have only {fine.cells} distinct "
             f"{'size' if fine.cells == 1 else 'sizes'}, too few for {goal.anchors} anchors; "
-            "ask for fewer with --anchors, or add data",
+            "ask for fewer anchors, or add data",
         )
     if scale_jitter:
         coarse, fine = compress(*_jittered(fine, scale_jitter), [coarse_cells, FINE_CELLS])

@@ -1,7 +1,6 @@
 """The Celery queue. Messages only wake workers: the job store alone knows what is left to do."""
 
 import logging
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -27,12 +26,20 @@ class _Message(msgspec.Struct):
 
 def celery_app(redis_url: str) -> Celery:
     broker = redis_url.replace("unix://", "redis+socket://", 1)
+    if broker.startswith("rediss://") and "ssl_cert_reqs" not in broker:
+        # Unlike redis-py, Celery does not check the server's certificate unless it is told to.
+        broker += ("&" if "?" in broker else "?") + "ssl_cert_reqs=required"
     app = Celery("anchorsmith", set_as_current=False)
     app.conf.update(
         # Unlike `broker_url`, these two do not yield to another program's CELERY_BROKER_URL.
         broker_read_url=broker,
         broker_write_url=broker,
-        broker_transport_options={"global_keyprefix": PREFIX, "socket_connect_timeout": 3},
+        broker_transport_options={
+            "global_keyprefix": PREFIX,
+            "socket_connect_timeout": 3,
+            # The sweeper redelivers. Celery's own record is a write that a full Redis refuses.
+            "ack_emulation": False,
+        },
         broker_connection_max_retries=None,
         accept_content=["json"],
         result_accept_content=["json"],
@@ -49,14 +56,16 @@ def celery_app(redis_url: str) -> Celery:
     return app
 
 
-def publish(app: Celery, units: Iterable[Unit]) -> None:
-    """A failure loses nothing: the sweeper publishes every unit that has no message."""
-    try:
-        for unit in units:
+def publish(app: Celery, units: list[Unit]) -> list[Unit]:
+    """Returns those that it could not. Nothing is lost: the sweeper publishes them later."""
+    for place, unit in enumerate(units):
+        try:
             arguments = unit.job, unit.index
             app.send_task(task_name(unit.stage), arguments, task_id=str(unit), ignore_result=True)
-    except (OperationalError, RedisError) as error:
-        log.warning("could not publish a task; the sweeper will: %s", error)
+        except (OperationalError, RedisError) as error:
+            log.warning("could not publish a task: %s", error, extra={"job": unit.job})
+            return units[place:]
+    return []
 
 
 def without_message(redis: Any, units: list[Unit]) -> list[Unit]:

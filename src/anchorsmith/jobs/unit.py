@@ -11,11 +11,6 @@ class Unit:
     stage: int
     index: int
 
-    @classmethod
-    def parse(cls, key: bytes) -> "Unit":
-        job, stage, index = key.decode().split()
-        return cls(job, int(stage), int(index))
-
     def __str__(self) -> str:
         """Its key in Redis, and the id of its Celery task."""
         return f"{self.job} {self.stage} {self.index}"
@@ -29,6 +24,13 @@ class Attempt:
     number: int
     job: v1.Job
     """As it was created."""
+    roots: list[str] | None
+    """Those of the token that created it."""
+
+
+def parse_units(keys: list[bytes]) -> list[Unit]:
+    words = (key.decode().split() for key in keys)
+    return [Unit(job, int(stage), int(index)) for job, stage, index in words]
 
 
 def task_name(stage: int) -> str:

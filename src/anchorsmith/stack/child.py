@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 STOP_SECONDS = 8
 PR_SET_PDEATHSIG = 1
@@ -20,11 +19,9 @@ log = logging.getLogger(__name__)
 class Child:
     """Runs in a process group of its own, so that its descendants can be ended with it."""
 
-    def __init__(
-        self, name: str, command: Sequence[str], folder: Path, environment: Mapping[str, str]
-    ) -> None:
+    def __init__(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self.name = name
-        self._command, self._folder, self._environment = command, folder, environment
+        self._command, self._environment = command, environment
         self._pause = 0.0
         self._restart_at: float | None = None
         self._start()
@@ -57,7 +54,6 @@ class Child:
         self._started = time.monotonic()
         self.process = subprocess.Popen(
             self._command,
-            cwd=self._folder,
             env=self._environment,
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,

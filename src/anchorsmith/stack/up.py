@@ -42,9 +42,7 @@ def up(
 
         def start(name: str, command: list[str], **settings: object) -> Child:
             ours = {PREFIX + key.upper(): str(value) for key, value in settings.items()}
-            children.append(
-                Child(name, command, data_dir, {**os.environ, **ours, "TMPDIR": private})
-            )
+            children.append(Child(name, command, {**os.environ, **ours, "TMPDIR": private}))
             stack.callback(children[-1].stop)
             return children[-1]
 

@@ -10,6 +10,9 @@ from anchorsmith.settings import Limits
 
 Kind = Literal["file", "folder"]
 
+Witness = dict[str, str]
+"""What a store answered to each "kind PATH" or "walk PATH", down to the ETags."""
+
 IMAGE_HEAD_BYTES = 4096
 
 

@@ -4,7 +4,9 @@ Endpoints and credentials come from this process's environment. A store's error 
 keys, signatures and signed URLs, so only its status and code are passed on.
 """
 
+import hashlib
 import io
+import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +21,7 @@ from anchorsmith import paths
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 from anchorsmith.image_header import image_size
 from anchorsmith.settings import Limits
-from anchorsmith.storage.base import Kind, Storage, is_litter
+from anchorsmith.storage.base import Kind, Storage, Witness, is_litter
 from anchorsmith.storage.roots import Roots
 
 AT_ONCE = 32
@@ -33,29 +35,34 @@ class Bucket(Storage):
         """`url` is the bucket alone, such as s3://name."""
         super().__init__(limits)
         self._url, self._roots = url, roots
+        self.witness: Witness = {}
         with _translated(url):
             self._store = _store(url)
 
     def kind(self, path: str) -> Kind | None:
         if not (path + "/").startswith(self._url + "/"):
             return None
-        key = self._key(path)
+        key, tag = self._key(path), ""
+        kind: Kind | None = None
         with _translated(path):
             if not key or next(iter(obstore.list(self._store, key, chunk_size=1)), None):
-                return "folder"
-            with suppress(FileNotFoundError):
-                obstore.head(self._store, key)
-                return "file"
-        return None
+                kind = "folder"
+            else:
+                with suppress(FileNotFoundError):
+                    tag, kind = _tag(obstore.head(self._store, key)), "file"
+        self.witness[f"kind {path}"] = f"{kind} {tag}"
+        return kind
 
     def walk(self, folder: str) -> list[str]:
-        prefix, files = self._key(folder), []
+        prefix, files, tags = self._key(folder), [], hashlib.sha256()
         with _translated(folder):
             for page in obstore.list(self._store, prefix or None, chunk_size=1000):
-                for key in (entry["path"] for entry in page):
+                for entry in page:
+                    tags.update(f"{(key := entry['path'])}\0{_tag(entry)}\0".encode())
                     if not any(map(is_litter, key[len(prefix) :].split("/"))):
                         files.append(f"{self._url}/{key}")
                 self.limits.check("max_files", len(files), f"the number of files in {folder}")
+        self.witness[f"walk {folder}"] = tags.hexdigest()
         return sorted(files)
 
     def read(self, paths: Sequence[str], head: int | None = None) -> Iterator[bytes]:
@@ -138,6 +145,11 @@ class _Ranges(io.RawIOBase):
         buffer[:length] = bytes(data)
         self._at += length
         return length
+
+
+def _tag(entry: Any) -> str:
+    """Without an ETag nothing shows that an object is unchanged, so it never seems to be."""
+    return f"{entry['e_tag'] or os.urandom(8).hex()} {entry['size']}"
 
 
 def _store(url: str) -> Any:

@@ -4,13 +4,17 @@ import os
 import re
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason, invalid
 from anchorsmith.settings import Limits, load
-from anchorsmith.storage.base import Storage
+from anchorsmith.storage.base import Storage, Witness
 from anchorsmith.storage.disk import Disk
 from anchorsmith.storage.roots import Roots
+
+if TYPE_CHECKING:
+    from anchorsmith.storage.bucket import Bucket
 
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))(?=/|$)", re.IGNORECASE)
 
@@ -22,6 +26,27 @@ class Locator:
         self.limits = load(Limits)
         self._roots = roots
         self.locate = cache(self._locate)
+        self._buckets: dict[str, Bucket] = {}
+        self._used_disk = False
+
+    def witness(self) -> Witness | None:
+        """All that object stores have answered so far; None if anything came from a disk."""
+        answers = (pair for bucket in self._buckets.values() for pair in bucket.witness.items())
+        return None if self._used_disk else dict(answers)
+
+    def confirms(self, witness: Witness) -> bool:
+        """Whether the stores still give these answers. Only listings are fetched."""
+        for verb, path in (question.split(" ", 1) for question in witness):
+            bucket = self._bucket(paths.bucket(path))
+            (bucket.walk if verb == "walk" else bucket.kind)(path)
+        return self.witness() == witness
+
+    def _bucket(self, url: str) -> "Bucket":
+        from anchorsmith.storage.bucket import Bucket
+
+        if url not in self._buckets:
+            self._buckets[url] = Bucket(url, self._roots, self.limits)
+        return self._buckets[url]
 
     def _locate(self, location: str) -> tuple[Storage, str]:
         """The storage, and the path within it of a file or folder that exists."""
@@ -30,10 +55,9 @@ class Locator:
         path = self._roots.absolute(location) if self._roots else location
         storage: Storage
         if bucket := paths.bucket(path):
-            from anchorsmith.storage.bucket import Bucket
-
-            storage, path = Bucket(bucket, self._roots, self.limits), paths.normal(path)
+            storage, path = self._bucket(bucket), paths.normal(path)
         else:
+            self._used_disk = True
             storage, path = Disk(self._roots, self.limits), Path(os.path.abspath(path)).as_posix()
         for suffix in ARCHIVE_SUFFIX.finditer(path):
             if storage.kind(archive := path[: suffix.end()]) == "file":

@@ -9,8 +9,9 @@ from anchorsmith.errors import InputError, Reason
 
 
 class Roots:
-    def __init__(self, roots: Iterable[str]) -> None:
-        self.places = [_real(root) for root in roots]
+    def __init__(self, roots: Iterable[str], within: "Roots | None" = None) -> None:
+        """A path must also lie under the roots `within`."""
+        self.places, self._within = [_real(root) for root in roots], within
 
     def existing(self) -> list[str]:
         """The roots in full. Raises for a folder that is not there."""
@@ -27,7 +28,7 @@ class Roots:
 
     def check(self, path: str) -> str:
         """The real path, with links followed. Raises unless it lies under a root."""
-        real = _real(path)
+        real = self._within.check(path) if self._within else _real(path)
         if not any(paths.inside(real).startswith(paths.inside(place)) for place in self.places):
             raise InputError(
                 Reason.OUTSIDE_ROOTS,
@@ -35,6 +36,12 @@ class Roots:
                 "add its place with --root or ANCHORSMITH_ROOTS",
             )
         return real
+
+
+def roots_for(own: list[str], of_token: list[str] | None) -> Roots | None:
+    """A process's roots, narrowed by a token's. None for a front that has neither."""
+    outer = Roots(own) if own else None
+    return outer if of_token is None else Roots(of_token, outer)
 
 
 def _real(path: str) -> str:

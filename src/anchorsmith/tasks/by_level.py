@@ -30,6 +30,8 @@ def keep_idle_levels(
             rescored = tally_on(sample, trial, spec)
             sound = len(np.unique(trial, axis=0)) == len(trial)
             sound &= bool(trial[slots].prod(axis=1).min() >= floor**2)
+            # YOLOv5 reverses the levels of a model whose anchors do not rise.
+            sound &= bool((np.diff(trial.prod(axis=1).reshape(-1, each).mean(axis=1)) > 0).all())
             if sound and rescored.overall().matched >= scored.overall().matched:
                 anchors, scored = trial, rescored
                 note += f", so it keeps the {title.lower() if spec.current else title} anchors"

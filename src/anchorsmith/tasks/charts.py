@@ -1,5 +1,7 @@
 """The small histograms that a result carries, so that a report needs no dataset."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from anchorsmith import v1
@@ -27,13 +29,17 @@ def charts(sample: Sample, anchors: F64, current: Tally, fitted: Tally) -> v1.Ch
         current_iou=current.iou_histogram.tolist(),
         fitted_iou=fitted.iou_histogram.tolist(),
     )
+    drawn.worst.extend(worst_boxes(sample, fitted))
+    return drawn
+
+
+def worst_boxes(sample: Sample, fitted: Tally) -> Iterator[v1.Charts.Box]:
     origins = sample.origins([box for box, _ in fitted.worst])
     for (box, iou), (image, _) in zip(fitted.worst, origins, strict=True):
         width, height = sample.sizes[:, box].astype(float).round(2)
-        drawn.worst.add(
+        yield v1.Charts.Box(
             size=v1.Anchor(width=width, height=height),
             iou=round(iou, 4),
             class_name=printable(sample.class_names[sample.classes[box]]),
             image=image,
         )
-    return drawn

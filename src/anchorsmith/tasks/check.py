@@ -10,14 +10,15 @@ def check(sample: Sample, spec: v1.Spec) -> v1.Check:
     title, anchors = current_of(spec)
     scored = tally_on(sample, anchors, spec)
     metrics, groups = scored.overall(), breakdown(sample, scored, None)
+    recall = f"recall at IoU {spec.match_iou:g}" if spec.match_iou else "BPR"
     tests = [
-        ("BPR", metrics.bpr, spec.min_bpr),
+        (recall, metrics.matched, spec.min_bpr),
         ("mean IoU", metrics.mean_iou, spec.min_iou),
         ("fitness", metrics.fitness, spec.min_fitness),
         *(
-            (f"BPR of the class {group.name}", group.current.bpr, spec.min_class_bpr)
+            (f"{recall} of the class {group.name}", group.current.matched, spec.min_class_bpr)
             for group in groups.classes
-            if group.name and round((1 - group.current.bpr) * group.boxes) >= FEWEST_BOXES
+            if group.name and round((1 - group.current.matched) * group.boxes) >= FEWEST_BOXES
         ),
     ]
     failures = [

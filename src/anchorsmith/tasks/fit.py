@@ -50,6 +50,8 @@ def result_of(sample: Sample, found: list[Found], spec: v1.Spec) -> v1.AnchorSet
     fitted = tally_on(sample, anchors, spec)
     if spec.by_level and goal.form == "pairs":
         anchors, fitted, notes = keep_idle_levels(sample, anchors, fitted, goal, spec)
+    if spec.detector and spec.method != v1.Spec.CLIMB:
+        notes.append("This method knows nothing of strides, so a level's anchors may be too small.")
     title, current_anchors = current_of(spec)
     current = tally_on(sample, current_anchors, spec)
 

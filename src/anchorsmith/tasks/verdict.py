@@ -38,8 +38,10 @@ def judge(result: v1.AnchorSet) -> v1.Verdict:
                 "Their mean IoU is higher, but that alone has not reliably trained better."
             )
     if fitted.matched < 0.98:
+        floors_cost = result.without_floors.matched > fitted.matched + OVERALL_GAIN
+        option = "--no-by-level" if floors_cost else "--weight scale"
         reasons.append(
-            "Many boxes match nothing either way; more anchors or --weight scale may help."
+            f"Many boxes match nothing either way. Try a larger input, more anchors or {option}."
         )
     reasons.append("This judges coverage of the boxes. Only training shows the effect on mAP.")
     return v1.Verdict(decision=v1.Verdict.REPLACE if replace else v1.Verdict.KEEP, reasons=reasons)

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnchorSet(_message.Message):
-    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales", "charts")
+    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales", "charts", "dataset_version")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
@@ -26,6 +26,7 @@ class AnchorSet(_message.Message):
     ASPECT_RATIOS_FIELD_NUMBER: _ClassVar[int]
     SCALES_FIELD_NUMBER: _ClassVar[int]
     CHARTS_FIELD_NUMBER: _ClassVar[int]
+    DATASET_VERSION_FIELD_NUMBER: _ClassVar[int]
     name: str
     levels: _containers.RepeatedCompositeFieldContainer[Level]
     metrics: Metrics
@@ -43,7 +44,8 @@ class AnchorSet(_message.Message):
     aspect_ratios: _containers.RepeatedScalarFieldContainer[float]
     scales: _containers.RepeatedScalarFieldContainer[float]
     charts: Charts
-    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ..., charts: _Optional[_Union[Charts, _Mapping]] = ...) -> None: ...
+    dataset_version: str
+    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ..., charts: _Optional[_Union[Charts, _Mapping]] = ..., dataset_version: _Optional[str] = ...) -> None: ...
 
 class Level(_message.Message):
     __slots__ = ("stride", "anchors", "share", "sizes")

@@ -24,40 +24,80 @@ _sym_db = _symbol_database.Default()
 
 from anchorsmith.v1 import result_pb2 as anchorsmith_dot_v1_dot_result__pb2
 from anchorsmith.v1 import spec_pb2 as anchorsmith_dot_v1_dot_spec__pb2
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61nchorsmith/v1/service.proto\x12\x0e\x61nchorsmith.v1\x1a\x1b\x61nchorsmith/v1/result.proto\x1a\x19\x61nchorsmith/v1/spec.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x05\n\x03Job\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04spec\x18\x02 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12+\n\rresolved_spec\x18\x03 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12(\n\x05state\x18\x04 \x01(\x0e\x32\x19.anchorsmith.v1.Job.State\x12*\n\x08progress\x18\x05 \x01(\x0b\x32\x18.anchorsmith.v1.Progress\x12\x10\n\x08revision\x18\x06 \x01(\r\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x05\x65rror\x18\x14 \x01(\x0b\x32\x15.anchorsmith.v1.ErrorH\x00\x12+\n\x06result\x18\x15 \x01(\x0b\x32\x19.anchorsmith.v1.AnchorSetH\x00\x12\x30\n\ninspection\x18\x16 \x01(\x0b\x32\x1a.anchorsmith.v1.InspectionH\x00\x12&\n\x05\x63heck\x18\x17 \x01(\x0b\x32\x15.anchorsmith.v1.CheckH\x00\x12&\n\x05sweep\x18\x18 \x01(\x0b\x32\x15.anchorsmith.v1.SweepH\x00\x12\x30\n\ncomparison\x18\x19 \x01(\x0b\x32\x1a.anchorsmith.v1.ComparisonH\x00\"a\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\n\n\x06QUEUED\x10\x01\x12\x0b\n\x07RUNNING\x10\x02\x12\r\n\tSUCCEEDED\x10\x03\x12\n\n\x06\x46\x41ILED\x10\x04\x12\r\n\tCANCELLED\x10\x05\x42\t\n\x07outcome\"\xe5\x01\n\x08Progress\x12-\n\x05stage\x18\x01 \x01(\x0e\x32\x1e.anchorsmith.v1.Progress.Stage\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x17\n\nbest_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\"e\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x0b\n\x07LISTING\x10\x01\x12\x0b\n\x07READING\x10\x02\x12\x0f\n\x0b\x43OMPRESSING\x10\x03\x12\r\n\tSEARCHING\x10\x04\x12\x0b\n\x07SCORING\x10\x05\x42\r\n\x0b_best_score\"F\n\x10\x43reateJobRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\"\n\x04spec\x18\x02 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\"\x1d\n\rGetJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"7\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"H\n\x0fListJobsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"N\n\x10ListJobsResponse\x12!\n\x04jobs\x18\x01 \x03(\x0b\x32\x13.anchorsmith.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x13GetAnchorSetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"8\n\x16\x45xportAnchorSetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65tector\x18\x02 \x01(\t2\x8b\x04\n\rAnchorService\x12\x42\n\tCreateJob\x12 .anchorsmith.v1.CreateJobRequest\x1a\x13.anchorsmith.v1.Job\x12<\n\x06GetJob\x12\x1d.anchorsmith.v1.GetJobRequest\x1a\x13.anchorsmith.v1.Job\x12\x42\n\x08WatchJob\x12\x1f.anchorsmith.v1.WatchJobRequest\x1a\x13.anchorsmith.v1.Job0\x01\x12\x42\n\tCancelJob\x12 .anchorsmith.v1.CancelJobRequest\x1a\x13.anchorsmith.v1.Job\x12M\n\x08ListJobs\x12\x1f.anchorsmith.v1.ListJobsRequest\x1a .anchorsmith.v1.ListJobsResponse\x12N\n\x0cGetAnchorSet\x12#.anchorsmith.v1.GetAnchorSetRequest\x1a\x19.anchorsmith.v1.AnchorSet\x12Q\n\x0f\x45xportAnchorSet\x12&.anchorsmith.v1.ExportAnchorSetRequest\x1a\x16.anchorsmith.v1.Exportb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61nchorsmith/v1/service.proto\x12\x0e\x61nchorsmith.v1\x1a\x1b\x61nchorsmith/v1/result.proto\x1a\x19\x61nchorsmith/v1/spec.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x07\n\x03Job\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04spec\x18\x02 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12+\n\rresolved_spec\x18\x03 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12(\n\x05state\x18\x04 \x01(\x0e\x32\x19.anchorsmith.v1.Job.State\x12*\n\x08progress\x18\x05 \x01(\x0b\x32\x18.anchorsmith.v1.Progress\x12\x10\n\x08revision\x18\x06 \x01(\r\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x06labels\x18\t \x03(\x0b\x32\x1f.anchorsmith.v1.Job.LabelsEntry\x12\x17\n\x0f\x64\x61taset_version\x18\n \x01(\t\x12*\n\x07timeout\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06upload\x18\x0c \x01(\t\x12\x11\n\tcache_hit\x18\r \x01(\x08\x12\x13\n\x0bresult_name\x18\x0e \x01(\t\x12&\n\x05\x65rror\x18\x14 \x01(\x0b\x32\x15.anchorsmith.v1.ErrorH\x00\x12+\n\x06result\x18\x15 \x01(\x0b\x32\x19.anchorsmith.v1.AnchorSetH\x00\x12\x30\n\ninspection\x18\x16 \x01(\x0b\x32\x1a.anchorsmith.v1.InspectionH\x00\x12&\n\x05\x63heck\x18\x17 \x01(\x0b\x32\x15.anchorsmith.v1.CheckH\x00\x12&\n\x05sweep\x18\x18 \x01(\x0b\x32\x15.anchorsmith.v1.SweepH\x00\x12\x30\n\ncomparison\x18\x19 \x01(\x0b\x32\x1a.anchorsmith.v1.ComparisonH\x00\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"a\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\n\n\x06QUEUED\x10\x01\x12\x0b\n\x07RUNNING\x10\x02\x12\r\n\tSUCCEEDED\x10\x03\x12\n\n\x06\x46\x41ILED\x10\x04\x12\r\n\tCANCELLED\x10\x05\x42\t\n\x07outcome\"\xe5\x01\n\x08Progress\x12-\n\x05stage\x18\x01 \x01(\x0e\x32\x1e.anchorsmith.v1.Progress.Stage\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x17\n\nbest_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\"e\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x0b\n\x07LISTING\x10\x01\x12\x0b\n\x07READING\x10\x02\x12\x0f\n\x0b\x43OMPRESSING\x10\x03\x12\r\n\tSEARCHING\x10\x04\x12\x0b\n\x07SCORING\x10\x05\x42\r\n\x0b_best_score\"\xa5\x02\n\x10\x43reateJobRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\"\n\x04spec\x18\x02 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12<\n\x06labels\x18\x04 \x03(\x0b\x32,.anchorsmith.v1.CreateJobRequest.LabelsEntry\x12\x0f\n\x07\x64\x61taset\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\t\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06upload\x18\x08 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1d\n\rGetJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"7\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x81\x02\n\x0fListJobsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12)\n\x06states\x18\x04 \x03(\x0e\x32\x19.anchorsmith.v1.Job.State\x12;\n\x06labels\x18\x05 \x03(\x0b\x32+.anchorsmith.v1.ListJobsRequest.LabelsEntry\x12\x0f\n\x07\x64\x61taset\x18\x06 \x01(\t\x12\x0f\n\x07version\x18\x07 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"N\n\x10ListJobsResponse\x12!\n\x04jobs\x18\x01 \x03(\x0b\x32\x13.anchorsmith.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x13GetAnchorSetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"8\n\x16\x45xportAnchorSetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65tector\x18\x02 \x01(\t\" \n\x10\x44\x65leteJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"2\n\x12UploadBoxesRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"%\n\x13UploadBoxesResponse\x12\x0e\n\x06upload\x18\x01 \x01(\t\"p\n\x15ListAnchorSetsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\"a\n\x16ListAnchorSetsResponse\x12.\n\x0b\x61nchor_sets\x18\x01 \x03(\x0b\x32\x19.anchorsmith.v1.AnchorSet\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x16\x44\x65leteAnchorSetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x8c\x01\n\x0e\x44\x61tasetVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12<\n\x07\x64igests\x18\x02 \x03(\x0b\x32+.anchorsmith.v1.DatasetVersion.DigestsEntry\x1a.\n\x0c\x44igestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"(\n\x18GetDatasetVersionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"d\n\x1aListDatasetVersionsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x04 \x01(\t\"p\n\x1bListDatasetVersionsResponse\x12\x38\n\x10\x64\x61taset_versions\x18\x01 \x03(\x0b\x32\x1e.anchorsmith.v1.DatasetVersion\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\":\n\x1b\x44\x65leteDatasetVersionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\x32\x8c\t\n\rAnchorService\x12\x42\n\tCreateJob\x12 .anchorsmith.v1.CreateJobRequest\x1a\x13.anchorsmith.v1.Job\x12<\n\x06GetJob\x12\x1d.anchorsmith.v1.GetJobRequest\x1a\x13.anchorsmith.v1.Job\x12\x42\n\x08WatchJob\x12\x1f.anchorsmith.v1.WatchJobRequest\x1a\x13.anchorsmith.v1.Job0\x01\x12\x42\n\tCancelJob\x12 .anchorsmith.v1.CancelJobRequest\x1a\x13.anchorsmith.v1.Job\x12M\n\x08ListJobs\x12\x1f.anchorsmith.v1.ListJobsRequest\x1a .anchorsmith.v1.ListJobsResponse\x12\x45\n\tDeleteJob\x12 .anchorsmith.v1.DeleteJobRequest\x1a\x16.google.protobuf.Empty\x12X\n\x0bUploadBoxes\x12\".anchorsmith.v1.UploadBoxesRequest\x1a#.anchorsmith.v1.UploadBoxesResponse(\x01\x12N\n\x0cGetAnchorSet\x12#.anchorsmith.v1.GetAnchorSetRequest\x1a\x19.anchorsmith.v1.AnchorSet\x12Q\n\x0f\x45xportAnchorSet\x12&.anchorsmith.v1.ExportAnchorSetRequest\x1a\x16.anchorsmith.v1.Export\x12_\n\x0eListAnchorSets\x12%.anchorsmith.v1.ListAnchorSetsRequest\x1a&.anchorsmith.v1.ListAnchorSetsResponse\x12Q\n\x0f\x44\x65leteAnchorSet\x12&.anchorsmith.v1.DeleteAnchorSetRequest\x1a\x16.google.protobuf.Empty\x12]\n\x11GetDatasetVersion\x12(.anchorsmith.v1.GetDatasetVersionRequest\x1a\x1e.anchorsmith.v1.DatasetVersion\x12n\n\x13ListDatasetVersions\x12*.anchorsmith.v1.ListDatasetVersionsRequest\x1a+.anchorsmith.v1.ListDatasetVersionsResponse\x12[\n\x14\x44\x65leteDatasetVersion\x12+.anchorsmith.v1.DeleteDatasetVersionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'anchorsmith.v1.service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOB']._serialized_start=138
-  _globals['_JOB']._serialized_end=815
-  _globals['_JOB_STATE']._serialized_start=707
-  _globals['_JOB_STATE']._serialized_end=804
-  _globals['_PROGRESS']._serialized_start=818
-  _globals['_PROGRESS']._serialized_end=1047
-  _globals['_PROGRESS_STAGE']._serialized_start=931
-  _globals['_PROGRESS_STAGE']._serialized_end=1032
-  _globals['_CREATEJOBREQUEST']._serialized_start=1049
-  _globals['_CREATEJOBREQUEST']._serialized_end=1119
-  _globals['_GETJOBREQUEST']._serialized_start=1121
-  _globals['_GETJOBREQUEST']._serialized_end=1150
-  _globals['_WATCHJOBREQUEST']._serialized_start=1152
-  _globals['_WATCHJOBREQUEST']._serialized_end=1207
-  _globals['_CANCELJOBREQUEST']._serialized_start=1209
-  _globals['_CANCELJOBREQUEST']._serialized_end=1241
-  _globals['_LISTJOBSREQUEST']._serialized_start=1243
-  _globals['_LISTJOBSREQUEST']._serialized_end=1315
-  _globals['_LISTJOBSRESPONSE']._serialized_start=1317
-  _globals['_LISTJOBSRESPONSE']._serialized_end=1395
-  _globals['_GETANCHORSETREQUEST']._serialized_start=1397
-  _globals['_GETANCHORSETREQUEST']._serialized_end=1432
-  _globals['_EXPORTANCHORSETREQUEST']._serialized_start=1434
-  _globals['_EXPORTANCHORSETREQUEST']._serialized_end=1490
-  _globals['_ANCHORSERVICE']._serialized_start=1493
-  _globals['_ANCHORSERVICE']._serialized_end=2016
+  _globals['_JOB_LABELSENTRY']._loaded_options = None
+  _globals['_JOB_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_CREATEJOBREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_CREATEJOBREQUEST_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_LISTJOBSREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_LISTJOBSREQUEST_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_DATASETVERSION_DIGESTSENTRY']._loaded_options = None
+  _globals['_DATASETVERSION_DIGESTSENTRY']._serialized_options = b'8\001'
+  _globals['_JOB']._serialized_start=199
+  _globals['_JOB']._serialized_end=1097
+  _globals['_JOB_LABELSENTRY']._serialized_start=942
+  _globals['_JOB_LABELSENTRY']._serialized_end=987
+  _globals['_JOB_STATE']._serialized_start=989
+  _globals['_JOB_STATE']._serialized_end=1086
+  _globals['_PROGRESS']._serialized_start=1100
+  _globals['_PROGRESS']._serialized_end=1329
+  _globals['_PROGRESS_STAGE']._serialized_start=1213
+  _globals['_PROGRESS_STAGE']._serialized_end=1314
+  _globals['_CREATEJOBREQUEST']._serialized_start=1332
+  _globals['_CREATEJOBREQUEST']._serialized_end=1625
+  _globals['_CREATEJOBREQUEST_LABELSENTRY']._serialized_start=942
+  _globals['_CREATEJOBREQUEST_LABELSENTRY']._serialized_end=987
+  _globals['_GETJOBREQUEST']._serialized_start=1627
+  _globals['_GETJOBREQUEST']._serialized_end=1656
+  _globals['_WATCHJOBREQUEST']._serialized_start=1658
+  _globals['_WATCHJOBREQUEST']._serialized_end=1713
+  _globals['_CANCELJOBREQUEST']._serialized_start=1715
+  _globals['_CANCELJOBREQUEST']._serialized_end=1747
+  _globals['_LISTJOBSREQUEST']._serialized_start=1750
+  _globals['_LISTJOBSREQUEST']._serialized_end=2007
+  _globals['_LISTJOBSREQUEST_LABELSENTRY']._serialized_start=942
+  _globals['_LISTJOBSREQUEST_LABELSENTRY']._serialized_end=987
+  _globals['_LISTJOBSRESPONSE']._serialized_start=2009
+  _globals['_LISTJOBSRESPONSE']._serialized_end=2087
+  _globals['_GETANCHORSETREQUEST']._serialized_start=2089
+  _globals['_GETANCHORSETREQUEST']._serialized_end=2124
+  _globals['_EXPORTANCHORSETREQUEST']._serialized_start=2126
+  _globals['_EXPORTANCHORSETREQUEST']._serialized_end=2182
+  _globals['_DELETEJOBREQUEST']._serialized_start=2184
+  _globals['_DELETEJOBREQUEST']._serialized_end=2216
+  _globals['_UPLOADBOXESREQUEST']._serialized_start=2218
+  _globals['_UPLOADBOXESREQUEST']._serialized_end=2268
+  _globals['_UPLOADBOXESRESPONSE']._serialized_start=2270
+  _globals['_UPLOADBOXESRESPONSE']._serialized_end=2307
+  _globals['_LISTANCHORSETSREQUEST']._serialized_start=2309
+  _globals['_LISTANCHORSETSREQUEST']._serialized_end=2421
+  _globals['_LISTANCHORSETSRESPONSE']._serialized_start=2423
+  _globals['_LISTANCHORSETSRESPONSE']._serialized_end=2520
+  _globals['_DELETEANCHORSETREQUEST']._serialized_start=2522
+  _globals['_DELETEANCHORSETREQUEST']._serialized_end=2560
+  _globals['_DATASETVERSION']._serialized_start=2563
+  _globals['_DATASETVERSION']._serialized_end=2703
+  _globals['_DATASETVERSION_DIGESTSENTRY']._serialized_start=2657
+  _globals['_DATASETVERSION_DIGESTSENTRY']._serialized_end=2703
+  _globals['_GETDATASETVERSIONREQUEST']._serialized_start=2705
+  _globals['_GETDATASETVERSIONREQUEST']._serialized_end=2745
+  _globals['_LISTDATASETVERSIONSREQUEST']._serialized_start=2747
+  _globals['_LISTDATASETVERSIONSREQUEST']._serialized_end=2847
+  _globals['_LISTDATASETVERSIONSRESPONSE']._serialized_start=2849
+  _globals['_LISTDATASETVERSIONSRESPONSE']._serialized_end=2961
+  _globals['_DELETEDATASETVERSIONREQUEST']._serialized_start=2963
+  _globals['_DELETEDATASETVERSIONREQUEST']._serialized_end=3021
+  _globals['_ANCHORSERVICE']._serialized_start=3024
+  _globals['_ANCHORSERVICE']._serialized_end=4188
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ import warnings
 
 from anchorsmith.v1 import result_pb2 as anchorsmith_dot_v1_dot_result__pb2
 from anchorsmith.v1 import service_pb2 as anchorsmith_dot_v1_dot_service__pb2
+from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
 GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
@@ -28,7 +29,8 @@ if _version_not_supported:
 
 class AnchorServiceStub(object):
     """Computes anchor boxes from annotations. A refusal carries a `google.rpc.ErrorInfo` with the
-    domain "anchorsmith" and a stable reason.
+    domain "anchorsmith" and a stable reason. In any name, the project "-" stands for the
+    token's project, or for "default" where there are no tokens.
     """
 
     def __init__(self, channel):
@@ -62,6 +64,16 @@ class AnchorServiceStub(object):
                 request_serializer=anchorsmith_dot_v1_dot_service__pb2.ListJobsRequest.SerializeToString,
                 response_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListJobsResponse.FromString,
                 _registered_method=True)
+        self.DeleteJob = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/DeleteJob',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.DeleteJobRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
+        self.UploadBoxes = channel.stream_unary(
+                '/anchorsmith.v1.AnchorService/UploadBoxes',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.UploadBoxesRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_service__pb2.UploadBoxesResponse.FromString,
+                _registered_method=True)
         self.GetAnchorSet = channel.unary_unary(
                 '/anchorsmith.v1.AnchorService/GetAnchorSet',
                 request_serializer=anchorsmith_dot_v1_dot_service__pb2.GetAnchorSetRequest.SerializeToString,
@@ -72,11 +84,37 @@ class AnchorServiceStub(object):
                 request_serializer=anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.SerializeToString,
                 response_deserializer=anchorsmith_dot_v1_dot_result__pb2.Export.FromString,
                 _registered_method=True)
+        self.ListAnchorSets = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/ListAnchorSets',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsResponse.FromString,
+                _registered_method=True)
+        self.DeleteAnchorSet = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/DeleteAnchorSet',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.DeleteAnchorSetRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
+        self.GetDatasetVersion = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/GetDatasetVersion',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.GetDatasetVersionRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_service__pb2.DatasetVersion.FromString,
+                _registered_method=True)
+        self.ListDatasetVersions = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/ListDatasetVersions',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsResponse.FromString,
+                _registered_method=True)
+        self.DeleteDatasetVersion = channel.unary_unary(
+                '/anchorsmith.v1.AnchorService/DeleteDatasetVersion',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
 
 
 class AnchorServiceServicer(object):
     """Computes anchor boxes from annotations. A refusal carries a `google.rpc.ErrorInfo` with the
-    domain "anchorsmith" and a stable reason.
+    domain "anchorsmith" and a stable reason. In any name, the project "-" stands for the
+    token's project, or for "default" where there are no tokens.
     """
 
     def CreateJob(self, request, context):
@@ -113,6 +151,20 @@ class AnchorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteJob(self, request, context):
+        """Stops and forgets a job. Its result stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UploadBoxes(self, request_iterator, context):
+        """Takes boxes that the Python client has read, for a job on files that the workers cannot see.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetAnchorSet(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -121,6 +173,39 @@ class AnchorServiceServicer(object):
 
     def ExportAnchorSet(self, request, context):
         """Writes a result in the form that a detector takes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAnchorSets(self, request, context):
+        """Newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteAnchorSet(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDatasetVersion(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListDatasetVersions(self, request, context):
+        """Newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteDatasetVersion(self, request, context):
+        """Frees the name for other content.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -154,6 +239,16 @@ def add_AnchorServiceServicer_to_server(servicer, server):
                     request_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListJobsRequest.FromString,
                     response_serializer=anchorsmith_dot_v1_dot_service__pb2.ListJobsResponse.SerializeToString,
             ),
+            'DeleteJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteJob,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.DeleteJobRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'UploadBoxes': grpc.stream_unary_rpc_method_handler(
+                    servicer.UploadBoxes,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.UploadBoxesRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_service__pb2.UploadBoxesResponse.SerializeToString,
+            ),
             'GetAnchorSet': grpc.unary_unary_rpc_method_handler(
                     servicer.GetAnchorSet,
                     request_deserializer=anchorsmith_dot_v1_dot_service__pb2.GetAnchorSetRequest.FromString,
@@ -163,6 +258,31 @@ def add_AnchorServiceServicer_to_server(servicer, server):
                     servicer.ExportAnchorSet,
                     request_deserializer=anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.FromString,
                     response_serializer=anchorsmith_dot_v1_dot_result__pb2.Export.SerializeToString,
+            ),
+            'ListAnchorSets': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAnchorSets,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsResponse.SerializeToString,
+            ),
+            'DeleteAnchorSet': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAnchorSet,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.DeleteAnchorSetRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'GetDatasetVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDatasetVersion,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.GetDatasetVersionRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_service__pb2.DatasetVersion.SerializeToString,
+            ),
+            'ListDatasetVersions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDatasetVersions,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsResponse.SerializeToString,
+            ),
+            'DeleteDatasetVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteDatasetVersion,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -174,7 +294,8 @@ def add_AnchorServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class AnchorService(object):
     """Computes anchor boxes from annotations. A refusal carries a `google.rpc.ErrorInfo` with the
-    domain "anchorsmith" and a stable reason.
+    domain "anchorsmith" and a stable reason. In any name, the project "-" stands for the
+    token's project, or for "default" where there are no tokens.
     """
 
     @staticmethod
@@ -313,6 +434,60 @@ class AnchorService(object):
             _registered_method=True)
 
     @staticmethod
+    def DeleteJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/DeleteJob',
+            anchorsmith_dot_v1_dot_service__pb2.DeleteJobRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UploadBoxes(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/anchorsmith.v1.AnchorService/UploadBoxes',
+            anchorsmith_dot_v1_dot_service__pb2.UploadBoxesRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_service__pb2.UploadBoxesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetAnchorSet(request,
             target,
             options=(),
@@ -356,6 +531,141 @@ class AnchorService(object):
             '/anchorsmith.v1.AnchorService/ExportAnchorSet',
             anchorsmith_dot_v1_dot_service__pb2.ExportAnchorSetRequest.SerializeToString,
             anchorsmith_dot_v1_dot_result__pb2.Export.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAnchorSets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/ListAnchorSets',
+            anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_service__pb2.ListAnchorSetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAnchorSet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/DeleteAnchorSet',
+            anchorsmith_dot_v1_dot_service__pb2.DeleteAnchorSetRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDatasetVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/GetDatasetVersion',
+            anchorsmith_dot_v1_dot_service__pb2.GetDatasetVersionRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_service__pb2.DatasetVersion.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDatasetVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/ListDatasetVersions',
+            anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_service__pb2.ListDatasetVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteDatasetVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/anchorsmith.v1.AnchorService/DeleteDatasetVersion',
+            anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,14 @@
+# docs/deploy.md lists the secrets to create first.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: anchorsmith
+resources: [redis.yaml, front.yaml, worker.yaml, scaling.yaml]
+images:
+  - name: anchorsmith
+    newName: registry.example.com/anchorsmith
+    newTag: 0.1.0
+configMapGenerator:
+  - name: settings
+    literals:
+      - ANCHORSMITH_ROOTS=s3://datasets
+      - ANCHORSMITH_REDIS_BYTES=2147483648

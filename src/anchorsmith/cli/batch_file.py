@@ -1,0 +1,46 @@
+"""Reads the list of datasets for `batch`."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+from anchorsmith.errors import invalid
+from anchorsmith.files import read_whole
+
+Entry = dict[str, Any]
+
+
+def read_entries(file: Path) -> list[Entry]:
+    """From YAML or JSON, JSON Lines, CSV with a `source` column, or one source a line."""
+    import yaml
+
+    data = read_whole(file, 1 << 28)
+    text = data.decode(json.detect_encoding(data), "replace")
+    lines = [line.strip() for line in text.splitlines() if line.strip()[:1] not in "#"]
+    suffix, defaults = file.suffix.lower(), Entry()
+    listed: Any = lines
+    try:
+        if suffix in (".jsonl", ".ndjson"):
+            listed = [json.loads(line, parse_float=str, parse_int=str) for line in lines]
+        elif suffix == ".json":
+            listed = json.loads(text, parse_float=str, parse_int=str)
+        elif suffix in (".yaml", ".yml"):
+            # Scalars stay text, or the version 1.10 would become 1.1.
+            listed = yaml.load(text, yaml.BaseLoader)
+        elif suffix == ".csv" and lines:
+            rows = csv.DictReader(
+                lines, delimiter=max(",;\t", key=lines[0].count), restkey="extra cells"
+            )
+            listed = [{k.strip().lower(): v for k, v in row.items() if v} for row in rows]
+    except (ValueError, yaml.YAMLError, RecursionError, csv.Error) as error:
+        raise invalid(f"cannot read {file}: {' '.join(str(error).split())}") from None
+    if isinstance(listed, dict):
+        defaults, listed = listed.get("defaults") or {}, listed.get("datasets")
+    if not (listed and isinstance(listed, list) and isinstance(defaults, dict)):
+        raise invalid(f"{file} must hold a list of datasets, alone or under `datasets`")
+    return [
+        defaults | (each if isinstance(each, dict) else {"source": each})
+        for each in listed
+        if each != {}
+    ]

@@ -1,0 +1,110 @@
+import hashlib
+import os
+import subprocess
+import sys
+
+import grpc
+import pytest
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from anchorsmith import Client, InputError, ServiceError, v1
+from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
+from support.datasets import pictures, write, write_voc
+from support.stack import Stack, certificates, cli
+
+RED, BLUE = "red-dummy-token-0001", "blue-dummy-token-002"
+METHODS = list(v1.Job.DESCRIPTOR.file.services_by_name["AnchorService"].methods)
+
+
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory):
+    """A stack with TLS, and two projects that each have a copy of one dataset."""
+    root = tmp_path_factory.mktemp("teams")
+    for team in ("red", "blue"):
+        write_voc(root / team / "set", pictures())
+    tokens = f"""
+    - {{project: red, token: {RED}, roots: [{root}/red]}}
+    - {{project: blue, sha256: {hashlib.sha256(BLUE.encode()).hexdigest()}, roots: [{root}/blue]}}
+    """
+    with Stack(root) as stack:
+        stack.ca, cert, key = certificates(stack.folder)
+        stack.start(tokens_file=write(stack.folder / "tokens", tokens), tls_cert=cert, tls_key=key)
+        stack.red, stack.blue = (
+            Client(stack.address, token=t, ca_cert=stack.ca) for t in (RED, BLUE)
+        )
+        stack.job = stack.red.wait(
+            stack.red.submit("set", dataset="d", version="1", request_id="r")
+        )
+        stack.channel = grpc.secure_channel(
+            stack.address, grpc.ssl_channel_credentials(stack.ca.read_bytes())
+        )
+        yield stack
+
+
+def status_of(secured, method, token):
+    """Calls a method about the red project's resources."""
+    job = secured.job
+    request = getattr(v1, method.input_type.name)()
+    if "parent" in method.input_type.fields_by_name:
+        request.parent = "projects/red"
+    elif "Job" in method.name:
+        request.name = job.name
+    else:
+        request.name = job.result_name if "AnchorSet" in method.name else job.dataset_version
+    call = getattr(AnchorServiceStub(secured.channel), method.name)
+    metadata = [("authorization", token)] if token else []
+    with pytest.raises(grpc.RpcError) as refused:
+        list(call(iter([request]) if method.client_streaming else request, 10, metadata))
+    return refused.value.code().name
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_every_method_needs_the_projects_own_token(secured, method):
+    for token in (None, "Bearer wrong", "Bearer ", RED):
+        assert status_of(secured, method, token) == "UNAUTHENTICATED"
+    assert status_of(secured, method, f"Bearer {BLUE}") == "PERMISSION_DENIED"
+    assert secured.red.get(secured.job.name) == secured.job
+
+
+def test_reflection_needs_a_token_too(secured):
+    with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+        ProtoReflectionDescriptorDatabase(secured.channel).get_services()
+
+
+def test_projects_share_no_lists_ids_versions_or_cache_hits(secured):
+    blue = secured.blue
+    assert (list(blue.jobs()), list(blue.results()), list(blue.versions())) == ([], [], [])
+    job = blue.wait(blue.submit("set", dataset="d", version="1", request_id="r"))
+    assert (job.name.split("/")[1], job.cache_hit) == ("blue", False)
+    with pytest.raises(InputError, match="no job"):
+        blue.get(secured.job.name.split("/")[-1])
+
+
+def test_a_token_reads_its_own_roots_alone(secured):
+    (secured.root / "blue/linked").mkdir()
+    (secured.root / "blue/linked/set").symlink_to(secured.root / "red/set")
+    for source in (secured.root / "red/set", "../red/set", "linked"):
+        with pytest.raises(InputError, match="outside the roots"):
+            secured.blue.fit(source)
+
+
+def test_the_command_line_and_tls(secured):
+    arguments = "jobs", "--server", secured.address, "--ca-cert", secured.ca
+    assert secured.job.name in cli(*arguments, env=os.environ | {"ANCHORSMITH_TOKEN": RED}).stdout
+    assert cli(*arguments).returncode == 2
+    for tls in (False, True):
+        with pytest.raises(ServiceError), Client(secured.address, token=RED, tls=tls) as client:
+            client.get(secured.job.name)
+    assert RED not in secured.log
+
+
+@pytest.mark.parametrize(("with_tokens", "words"), [(False, "ALLOW_ANONYMOUS"), (True, "TLS_CERT")])
+def test_the_front_refuses_to_listen_beyond_loopback_unprotected(secured, with_tokens, words):
+    tokens = str(secured.folder / "tokens") if with_tokens else ""
+    settings = {"HOST": "0.0.0.0", "PORT": "0", "REDIS_URL": secured.url, "TOKENS_FILE": tokens}
+    environment = os.environ | {f"ANCHORSMITH_{name}": value for name, value in settings.items()}
+    command = [sys.executable, "-m", "anchorsmith_service"]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=30)
+    assert (run.returncode, words in run.stderr) == (2, True)
