@@ -1,15 +1,38 @@
+from functools import partial
 from pathlib import Path
 
 import click
 
-from benchmarks import fitting
+from anchorsmith.pipeline import warm_up
+from benchmarks import fitting, interfaces, reading, service
+
+SUITES = ("reading", "commands", "overhead", "workers", "scale", "formats", "features", "fitting")
+EXISTING = click.Path(exists=True, path_type=Path)
 
 
 @click.command()
-@click.option("--sizes", multiple=True, type=click.Path(exists=True, path_type=Path))
-def main(sizes: tuple[Path, ...]) -> None:
-    """Print the timings as Markdown. --sizes fits .npz files in place of generated boxes."""
-    fitting.run(list(sizes))
+@click.argument("suites", nargs=-1, type=click.Choice(SUITES))
+@click.option(
+    "--sizes", multiple=True, type=EXISTING, help=".npz files in place of generated boxes."
+)
+@click.option(
+    "--voc", type=EXISTING, help="A small folder of VOC files in place of a generated one."
+)
+def main(suites: tuple[str, ...], sizes: tuple[Path, ...], voc: Path | None) -> None:
+    """Print the timings of SUITES, or of all, as Markdown."""
+    runs = {
+        "reading": reading.readers,
+        "commands": partial(reading.commands, voc),
+        "overhead": service.overhead,
+        "workers": service.workers,
+        "scale": service.scale,
+        "formats": interfaces.formats,
+        "features": interfaces.features,
+        "fitting": partial(fitting.run, list(sizes)),
+    }
+    warm_up(everything=True)
+    for suite in suites or SUITES:
+        runs[suite]()
 
 
 main()

@@ -8,7 +8,9 @@ import numpy as np
 
 from anchorsmith.arrays import F32, F64
 
-os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLOv5_VERBOSE="false")
+os.environ.update(
+    YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLOv5_VERBOSE="false", YOLO_VERBOSE="false"
+)
 
 
 def yolov5(sizes: F32) -> F64:

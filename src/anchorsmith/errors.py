@@ -88,3 +88,8 @@ def run_program(program: Callable[[], object]) -> None:
     except AnchorsmithError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(exit_code(error))
+
+
+def within(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise invalid(f"{name} must be from {low:,} to {high:,}, not {value}")

@@ -5,13 +5,12 @@ from collections.abc import Collection
 from typing import Any
 
 from anchorsmith import formats, paths, v1
-from anchorsmith.detectors.profiles import PROFILES, STOCK_RATIOS, YOLOV5, Profile, profile_name
-from anchorsmith.errors import invalid
+from anchorsmith.detectors.profiles import PROFILES, YOLOV5, Profile, profile_name
+from anchorsmith.errors import invalid, within
+from anchorsmith.levels import MAX_ANCHORS, resolve_levels
 from anchorsmith.options import LOCATIONS, to_spec
 from anchorsmith.sweep_values import sweep_values
 
-MAX_ANCHORS = 256
-MAX_LEVELS = 8
 MAX_RESTARTS = 10_000
 MAX_SIDE_PX = 1_000_000
 MAX_PROBLEMS = 1_000_000
@@ -71,16 +70,16 @@ def resolve(sent: v1.Spec) -> v1.Spec:
         spec.over = spec.over or v1.Spec.ANCHORS
         if spec.over == v1.Spec.ANCHORS and not (profile or spec.strides or spec.levels):
             spec.levels = 1
-    _resolve_levels(spec, profile)
+    resolve_levels(spec, profile)
     _resolve_method(spec, profile)
 
     for name, (low, high) in RANGES.items():
-        _within(name, getattr(spec, name), low, high)
-    _within("min_size", spec.min_size, 0, spec.max_size or MAX_SIDE_PX)
-    _within("the number of current anchors", len(spec.current), 0, MAX_ANCHORS)
+        within(name, getattr(spec, name), low, high)
+    within("min_size", spec.min_size, 0, spec.max_size or MAX_SIDE_PX)
+    within("the number of current anchors", len(spec.current), 0, MAX_ANCHORS)
     for anchor in spec.current:
         for side in (anchor.width, anchor.height):
-            _within("a side of a current anchor", side, 0.01, MAX_SIDE_PX)
+            within("a side of a current anchor", side, 0.01, MAX_SIDE_PX)
     for role in spec.columns:
         _one_of("the role of a column", role or " ", formats.COLUMN_ROLES)
     _one_of("format", spec.format, formats.NAMES)
@@ -138,7 +137,7 @@ def _resolve_method(spec: v1.Spec, profile: Profile | None) -> None:
     # They know nothing of strides either.
     spec.by_level = spec.by_level and not classic
     if spec.HasField("restarts"):
-        _within("restarts", spec.restarts, 1, MAX_RESTARTS)
+        within("restarts", spec.restarts, 1, MAX_RESTARTS)
     elif spec.over != v1.Spec.METHOD:
         spec.restarts = 1 if classic else RESTARTS
 
@@ -173,67 +172,8 @@ def _check_fields(spec: v1.Spec) -> None:
                 "endpoints and credentials come from the environment"
             )
         if isinstance(value, v1.Size):
-            _within(f"the width of {field.name}", value.width, 1, MAX_SIDE_PX)
-            _within(f"the height of {field.name}", value.height, 1, MAX_SIDE_PX)
-
-
-def _resolve_levels(spec: v1.Spec, profile: Profile | None) -> None:
-    """Whatever is given of anchors, levels and strides decides the rest."""
-    if not spec.HasField("by_level"):
-        # Scales that all levels share already follow the strides; a floor would bind the finest too.
-        free = profile.form in ("pairs", "sizes") if profile else spec.current and spec.strides
-        spec.by_level = bool(free)
-    levels = spec.levels if spec.HasField("levels") else len(spec.strides)
-    if profile and not (levels or spec.HasField("levels")):
-        levels = len(profile.strides)
-    if not spec.HasField("anchors"):
-        each = len(profile.stock) // len(profile.strides) if profile else 3
-        if profile and profile.form != "pairs" and spec.HasField("ratios"):
-            each = each // len(STOCK_RATIOS) * min(max(spec.ratios, 1), MAX_ANCHORS)
-        spec.anchors = len(spec.current) or each * min(max(levels, 0) or 3, MAX_LEVELS)
-    _within("anchors", spec.anchors, 1, MAX_ANCHORS)
-    spec.levels = levels if levels or spec.HasField("levels") else 1 if spec.anchors % 3 else 3
-    _within("levels", spec.levels, 1, MAX_LEVELS)
-    if spec.anchors % spec.levels and spec.task != v1.Spec.CHECK:
-        raise invalid(f"{spec.anchors} anchors cannot be shared equally by {spec.levels} levels")
-
-    if not spec.strides:
-        finest = {1: 32, 2: 16}.get(spec.levels, 8)
-        if profile and (spec.levels == len(profile.strides) or profile.form != "pairs"):
-            finest = profile.strides[0]
-        spec.strides.extend(finest << level for level in range(spec.levels))
-    strides = list(spec.strides)
-    if len(strides) != spec.levels:
-        raise invalid(f"{spec.levels} levels need as many strides, not {len(strides)}")
-    if strides != sorted(set(strides)) or strides[0] < 1 or strides[-1] > 4096:
-        raise invalid(f"strides must be rising, from 1 to 4,096, not {strides}")
-    spec.by_level = spec.by_level and spec.levels > 1
-    _resolve_ratios(spec, profile)
-
-
-def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
-    if not profile or profile.form == "pairs":
-        if spec.ratios:
-            raise invalid("ratios is for detectors that take sizes and ratios, such as torchvision")
-        return
-    if not spec.HasField("ratios"):
-        spec.ratios = len(STOCK_RATIOS)
-    _within("ratios", spec.ratios, 1, MAX_ANCHORS)
-    if spec.anchors % (spec.levels * spec.ratios):
-        raise invalid(
-            f"{spec.detector} crosses sizes with {spec.ratios} ratios on {spec.levels} levels, "
-            f"so anchors must be a multiple of {spec.levels * spec.ratios}"
-        )
-    strides = list(spec.strides)
-    if profile.form == "octaves" and strides != [
-        1 << (strides[0].bit_length() - 1 + level) for level in range(spec.levels)
-    ]:
-        raise invalid(f"{spec.detector} needs strides that are consecutive powers of two")
-
-
-def _within(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise invalid(f"{name} must be from {low:,} to {high:,}, not {value}")
+            within(f"the width of {field.name}", value.width, 1, MAX_SIDE_PX)
+            within(f"the height of {field.name}", value.height, 1, MAX_SIDE_PX)
 
 
 def _one_of(name: str, value: str, choices: Collection[str]) -> None:

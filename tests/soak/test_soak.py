@@ -14,8 +14,8 @@ import pytest
 import anchorsmith
 from anchorsmith import Client, v1
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
+from support import relay
 from support.datasets import pictures, write_coco, write_voc, yolo_text
-from support.s3 import serving
 from support.stack import free_port, unnamed, until
 
 
@@ -107,50 +107,33 @@ def test_a_small_job_passes_one_of_a_million_files(stack, tmp_path):
 
 @pytest.fixture
 def namespaces():
-    """Two network namespaces, each joined to this one alone. Yields this side's address."""
+    """The command prefixes of two network namespaces, each with nothing but its own loopback."""
     if os.geteuid() or not shutil.which("ip"):
         pytest.skip("network namespaces need root and iproute2")
-    names = [f"as{os.getpid()}{side}" for side in "ab"]
-    commands = []
-    for number, name in enumerate(names):
-        here, there = f"198.18.{number}.1", f"198.18.{number}.2"
-        commands += [
-            f"netns add {name}",
-            f"link add {name} type veth peer name eth0 netns {name}",
-            f"addr add {here}/24 dev {name}",
-            f"link set {name} up",
-            f"-n {name} addr add {there}/24 dev eth0",
-            f"-n {name} link set eth0 up",
-            f"-n {name} route add 198.18.0.1/32 via {here}",
-        ]
+    names = [f"anchorsmith{os.getpid()}{side}" for side in "ab"]
     try:
-        for command in commands:
-            subprocess.run(["ip", *command.split()], check=True)
-        yield names, "198.18.0.1"
+        for name in names:
+            subprocess.run(["ip", "netns", "add", name], check=True)
+            subprocess.run(["ip", "-n", name, "link", "set", "lo", "up"], check=True)
+        yield [["ip", "netns", "exec", name] for name in names]
     finally:
         for name in names:
             subprocess.run(["ip", "netns", "delete", name], check=False)
 
 
-def test_two_fronts_and_workers_that_share_only_redis_and_s3(
-    stack, namespaces, tmp_path, monkeypatch
-):
-    (names, host), port, second_port = namespaces, free_port(), free_port()
-    for part in range(8):
-        made = pictures(200, part)
-        write_coco(tmp_path / f"{part}", made)
-    with serving(host) as s3:
-        for name, value in s3.environment.items():
-            monkeypatch.setenv(name, value)
-        url = s3.upload(tmp_path, "s3://sets/parts")
-        stack.start_redis("--bind", host, "--port", str(port), "--protected-mode", "no")
-        stack.settings |= {"redis_url": f"redis://{host}:{port}/0", "roots": url}
-        for name in names:
-            stack.spawn(["ip", "netns", "exec", name, sys.executable, "-m", "anchorsmith_worker"])
-        stack.start_front()
-        stack.start_front(second_port)
-        stack.wait_for_idle_workers(2)
-        with Client(f"127.0.0.1:{second_port}") as second:
-            result = second.wait(stack.client.submit(url, restarts=100).name).result
-        assert {request["REMOTE_ADDR"] for request in s3.requests} == {"198.18.0.2", "198.18.1.2"}
-        assert unnamed(result) == anchorsmith.fit(url, restarts=100).message
+def test_two_fronts_and_workers_that_share_only_redis_and_s3(namespaces, s3, stack, tmp_path):
+    for part in range(16):
+        write_coco(tmp_path / f"{part}", pictures(200, part))
+    url, second_port = s3.upload(tmp_path, "s3://sets/parts"), free_port()
+    s3_port, s3_socket = s3.environment["AWS_ENDPOINT_URL"].rpartition(":")[2], stack.folder / "s3"
+    stack.settings["roots"] = url
+    stack.start(workers=0)
+    stack.start_front(second_port)
+    stack.spawn([*relay.COMMAND, s3_socket, s3_port])
+    for inside in namespaces:
+        stack.spawn([*inside, *relay.COMMAND, s3_port, s3_socket])
+        stack.spawn([*inside, sys.executable, "-m", "anchorsmith_worker"])
+    stack.wait_for_idle_workers(2)
+    with Client(f"127.0.0.1:{second_port}") as second:
+        result = second.wait(stack.client.submit(url, restarts=100).name).result
+    assert unnamed(result) == anchorsmith.fit(url, restarts=100).message

@@ -37,11 +37,11 @@ class S3:
 
 
 @contextmanager
-def serving(host="127.0.0.1"):
+def serving():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     s3 = S3()
-    server = make_server(host, 0, s3, threaded=True)
-    endpoint = f"http://{host}:{server.port}"
+    server = make_server("127.0.0.1", 0, s3, threaded=True)
+    endpoint = f"http://127.0.0.1:{server.port}"
     s3.environment = {
         "AWS_ENDPOINT_URL": endpoint,
         "AWS_ENDPOINT_URL_S3": endpoint,

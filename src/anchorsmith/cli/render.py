@@ -82,9 +82,9 @@ def _anchor_set(result: v1.AnchorSet) -> str:
         f"{contents(result.dataset)}, {resizing(spec)}",
         _levels(result),
         "\n".join(result.notes),
-        _metrics(scored, spec),
+        metrics_table(scored, spec),
         spec.ceiling and _ceiling(result),
-        verdict.decision and _breakdown(result.breakdown),
+        verdict.decision and breakdown_table(result.breakdown),
         verdict.decision and "\n  ".join([decision, *verdict.reasons]),
         problems(result.dataset),
         spec.detector and detectors.export(result).text.rstrip(),
@@ -96,8 +96,8 @@ def _anchor_set(result: v1.AnchorSet) -> str:
 def _check(check: v1.Check) -> str:
     return paragraphs(
         f"{contents(check.dataset)}, {resizing(check.spec)}",
-        _metrics({check.checked.title: check.checked.metrics}, check.spec),
-        _breakdown(check.breakdown),
+        metrics_table({check.checked.title: check.checked.metrics}, check.spec),
+        breakdown_table(check.breakdown),
         problems(check.dataset),
         "Passed" if check.passed else "\n  ".join(["Failed", *check.failures]),
     )
@@ -114,73 +114,6 @@ def problems(dataset: v1.Dataset) -> str:
         examples = [problem for problem in dataset.problems if problem.reason == reason]
         lines += [heading, *(f"  {where(problem)}" for problem in examples[:EXAMPLES])]
     return "\n".join(lines)
-
-
-@text.register
-def _sweep(sweep: v1.Sweep) -> str:
-    over = v1.Spec.Over.Name(sweep.spec.over)
-    heading = [over.capitalize(), *COLUMNS]
-    rows = [
-        [p.value, *(f"{getattr(p.metrics, f):.4f}" for f in COLUMNS.values())] for p in sweep.points
-    ]
-    extras = {}
-    if sweep.spec.ceiling:
-        extras["Ceiling"] = [point.metrics.ceiling for point in sweep.points]
-    if over == "SIZE":
-        extras["Current IoU"] = [point.current.mean_iou for point in sweep.points]
-        extras["Current BPR"] = [point.current.bpr for point in sweep.points]
-    for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
-        row += [f"{values[place]:.4f}" for values in extras.values()] + ["<- knee" * point.knee]
-    flat = over != "METHOD" and not any(point.knee for point in sweep.points)
-    return paragraphs(
-        contents(sweep.dataset) + ("" if over == "SIZE" else f", {resizing(sweep.spec)}"),
-        table([[*heading, *extras, ""], *rows]),
-        flat and "The curve has no knee.",
-        problems(sweep.dataset),
-    )
-
-
-@text.register
-def _comparison(comparison: v1.Comparison) -> str:
-    sides = comparison.a, comparison.b
-    classes = [{entry.name: entry for entry in side.classes} for side in sides]
-    absent = v1.Inspection.Class()
-
-    def row(name: str) -> list[str]:
-        both = [entries.get(name, absent) for entries in classes]
-        return [
-            name,
-            *(f"{c.boxes:,}" for c in both),
-            *(pair(c.median) if c.boxes else "" for c in both),
-        ]
-
-    changes = {
-        n: abs(classes[0].get(n, absent).boxes - classes[1].get(n, absent).boxes)
-        for n in classes[0] | classes[1]
-    }
-    most_changed = sorted(changes, key=lambda name: (-changes[name], name))[:MOST_CLASSES]
-    medians = [
-        next(f"{p.width:g} x {p.height:g}" for p in s.spread if p.percent == 50) for s in sides
-    ]
-    everything = ["All", *(f"{side.dataset.boxes:,}" for side in sides), *medians]
-    scored = {
-        "A's anchors on A": comparison.on_a,
-        "A's anchors on B": comparison.kept.metrics,
-        "Refitted on B": comparison.refitted.metrics,
-    }
-    decision = f"Verdict: {v1.Comparison.Decision.Name(comparison.decision).lower()}"
-    return paragraphs(
-        *(
-            "\n".join(filter(None, (f"{n}: {contents(s.dataset)}", problems(s.dataset))))
-            for n, s in zip("AB", sides, strict=True)
-        ),
-        table(
-            [["", "Boxes in A", "in B", "Median in A", "in B"], everything, *map(row, most_changed)]
-        ),
-        _metrics(scored, comparison.spec),
-        f"On B, from A's anchors to refitted ones:\n{_breakdown(comparison.breakdown)}",
-        "\n  ".join([decision, *comparison.reasons]),
-    )
 
 
 def _ceiling(result: v1.AnchorSet) -> str:
@@ -204,13 +137,13 @@ def _levels(result: v1.AnchorSet) -> str:
     return levels + (ratios and f"\nRatios of height to width: {ratios}")
 
 
-def _metrics(scored: dict[str, v1.Metrics], spec: v1.Spec) -> str:
+def metrics_table(scored: dict[str, v1.Metrics], spec: v1.Spec) -> str:
     columns = COLUMNS | ({f"IoU >= {spec.match_iou:g}": "matched"} if spec.match_iou else {})
     rows = [[t, *(f"{getattr(m, f):.4f}" for f in columns.values())] for t, m in scored.items()]
     return table([["", *columns], *rows])
 
 
-def _breakdown(breakdown: v1.Breakdown) -> str:
+def breakdown_table(breakdown: v1.Breakdown) -> str:
     def row(group: v1.Group) -> list[str]:
         both = [group.current, group.fitted] if group.HasField("fitted") else [group.current]
         cells = (" -> ".join(f"{getattr(m, f):.3f}" for m in both) for f in COLUMNS.values())

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options, render
+from anchorsmith.cli import options, render, render_studies  # noqa: F401 (it registers with `render.text`)
 from anchorsmith.cli.running import find_result, is_result, run_task
 from anchorsmith.errors import invalid
 

@@ -1,0 +1,103 @@
+"""Every format, store and feature through the library, the CLI and gRPC, small and large."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import anchorsmith
+from benchmarks import generate, other_formats
+from benchmarks.measure import ANCHORSMITH, command, duration, table, timed
+from benchmarks.stack import Running, running
+
+COLUMNS = "Library", "CLI", "gRPC", "Peak MB", "Mean IoU"
+SIZE = {"image_size": f"{generate.WIDTH}x{generate.HEIGHT}"}
+FEATURES: dict[str, tuple[str, dict[str, Any]]] = {
+    "fit": ("fit", {}),
+    **{
+        f"fit --method {name}": ("fit", {"method": name})
+        for name in ("kmeans-euclidean", "kmeans-area", "kmeans-median", "kmeans++", "evolve")
+    },
+    "fit --for yolov5": ("fit", {"detector": "yolov5"}),
+    "fit --for torchvision-retinanet": ("fit", {"detector": "torchvision-retinanet"}),
+    "fit --ceiling": ("fit", {"ceiling": True}),
+    "inspect": ("inspect", {}),
+    "sweep": ("sweep", {}),
+    "compare": ("compare", {}),
+    "report": ("report", {}),
+}
+
+
+def measure(stack: Running, task: str, sources: list[object], options: dict[str, Any]) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "report.html")
+
+        def call(through: Any) -> Any:
+            if task == "report":
+                return through.fit(*sources, **options).report(page)
+            return getattr(through, task)(*sources, **options)
+
+        flags = [f"--output={page}"] if task == "report" else []
+        for name, value in options.items():
+            flag = "--for" if name == "detector" else "--" + name.replace("_", "-")
+            flags.append(flag if value is True else f"{flag}={value}")
+        library, result = timed(lambda: call(anchorsmith))
+        cli, peak = command([*ANCHORSMITH, task, *sources, *flags])
+        remote, _ = timed(lambda: call(stack.client()))
+    quality = f"{result.metrics.mean_iou:.4f}" if task == "fit" else ""
+    return [*map(duration, (library, cli, remote)), f"{peak:.0f}", quality]
+
+
+@contextmanager
+def bucket(folder: Path) -> Iterator[str]:
+    """The folder on moto's S3 server, on loopback."""
+    import logging
+
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = "http://{}:{}".format(*server.get_host_and_port())
+    os.environ.update(dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "dummy"))
+    os.environ.update(
+        dict.fromkeys(
+            ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_METADATA_ENDPOINT"), endpoint
+        )
+    )
+    s3 = boto3.client("s3", "us-east-1")
+    s3.create_bucket(Bucket="benchmark")
+    for path in folder.rglob("*.txt"):
+        s3.put_object(Bucket="benchmark", Key=f"labels/{path.name}", Body=path.read_bytes())
+    try:
+        yield "s3://benchmark"
+    finally:
+        server.stop()
+
+
+def formats() -> None:
+    def rows(stack: Running, url: str) -> Iterator[list[object]]:
+        for name in other_formats.NAMES:
+            for boxes in (4000, 100_000):
+                source = other_formats.dataset(name, boxes)
+                yield [name, f"{boxes:,}", *measure(stack, "fit", [source], SIZE)]
+        yield ["yolo on S3 (moto)", "4,000", *measure(stack, "fit", [url], SIZE)]
+
+    with bucket(other_formats.dataset("yolo", 4000)) as url, running(roots=(url,)) as stack:
+        table("A whole fit, by format and store", ("Format", "Boxes", *COLUMNS), rows(stack, url))
+
+
+def features() -> None:
+    def rows(stack: Running) -> Iterator[list[object]]:
+        for title, (task, options) in FEATURES.items():
+            for boxes in (4000, 850_000):
+                sources = [other_formats.dataset("parquet", boxes)]
+                if task == "compare":
+                    sources.append(other_formats.dataset("parquet", boxes // 2))
+                yield [f"`{title}`", f"{boxes:,}", *measure(stack, task, sources, options)]
+
+    with running() as stack:
+        table("Each feature, from a Parquet file", ("Feature", "Boxes", *COLUMNS), rows(stack))
