@@ -1,4 +1,8 @@
-"""Spreads the work of an in-process fit over this machine's cores."""
+"""Spreads in-process work over this machine's cores.
+
+Each function gives the results in order. Work starts at once, so the caller can do something else
+meanwhile.
+"""
 
 import multiprocessing
 import os
@@ -7,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -18,35 +22,47 @@ MOST_WORKERS = 16
 _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
 
 
-@contextmanager
-def spread(function: Callable[[T], R], items: Sequence[T], *, fork: bool) -> Iterator[Iterator[R]]:
-    """The results in order. Work starts at once, so the caller can do something else meanwhile.
+def in_threads(
+    function: Callable[[T], R], items: Sequence[T]
+) -> AbstractContextManager[Iterator[R]]:
+    """For work that releases the GIL."""
+    if (workers := _workers(items)) < 2:
+        return nullcontext(map(function, items))
+    return _mapped(ThreadPoolExecutor(workers), function, items)
 
-    With `fork`, for work that holds the GIL, processes are used where forking is safe. Spawned ones
-    would take longer to start than most datasets take to read, and would rerun the user's script.
+
+def in_processes(
+    function: Callable[[T], R], items: Sequence[T]
+) -> AbstractContextManager[Iterator[R]]:
+    """For work that holds the GIL. Where forking is not safe it runs here, one item at a time.
+
+    Threads would be slower than that. Spawned processes would take longer to start than most
+    datasets take to read, and would run the user's script again.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(items), MOST_WORKERS)
-    if workers < 2:
-        yield map(function, items)
-        return
-    pool: Executor
-    if fork and _can_fork():
-        context = multiprocessing.get_context("fork")
-        pool = ProcessPoolExecutor(workers, context, _inherit, (function, items))
-        results = pool.map(_run_inherited, range(len(items)))
-    else:
-        pool = ThreadPoolExecutor(workers)
-        results = pool.map(function, items)
+    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    if (workers := _workers(items)) < 2 or not (
+        alone and sys.platform == "linux" and hasattr(os, "fork")
+    ):
+        return nullcontext(map(function, items))
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("fork"), _inherit, (function, items)
+    )
+    return _mapped(pool, _run_inherited, range(len(items)))
+
+
+@contextmanager
+def _mapped(
+    pool: Executor, function: Callable[[T], R], items: Sequence[T]
+) -> Iterator[Iterator[R]]:
     try:
-        yield results
+        yield pool.map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _can_fork() -> bool:
-    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
-    return sys.platform == "linux" and hasattr(os, "fork") and alone
+def _workers(items: Sequence[object]) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, len(items), MOST_WORKERS)
 
 
 def _inherit(function: Callable[[Any], Any], items: Sequence[Any]) -> None:

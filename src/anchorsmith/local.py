@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from numpy.typing import ArrayLike
 
 from anchorsmith import v1
-from anchorsmith.cores import spread
+from anchorsmith.cores import in_threads
 from anchorsmith.dataset.inspection import describe
 from anchorsmith.dataset.sample import from_array
 from anchorsmith.options import Location, OnProgress, Options, to_spec
@@ -94,9 +94,7 @@ def _work(inputs: "Inputs", report: OnProgress) -> v1.Job:
     if isinstance(searches, v1.Job):
         return searches
     units, by_unit, best = pipeline.units(searches), [], 0.0
-    with spread(
-        lambda u: run_restarts(searches[u[0]], range(*u[1:])), units, fork=False
-    ) as results:
+    with in_threads(lambda u: run_restarts(searches[u[0]], range(*u[1:])), units) as results:
         for (search, _, _), found in zip(units, results, strict=True):
             by_unit.append(found)
             if search == 0:

@@ -21,7 +21,7 @@ from anchorsmith.tasks.check import check
 from anchorsmith.tasks.compare import compare
 from anchorsmith.tasks.sweep import sweep_of
 
-FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 4, 40
+FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 6, 40
 
 
 class Inputs:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from anchorsmith import v1
-from anchorsmith.cores import spread
+from anchorsmith.cores import in_processes, in_threads
 from anchorsmith.dataset import upload
 from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.dataset.plan import plan
@@ -23,7 +23,8 @@ def read(
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
     fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
-    with spread(partial(read_shard, spec=spec, locator=locator), shards, fork=fork) as results:
+    spread = in_processes if fork else in_threads
+    with spread(partial(read_shard, spec=spec, locator=locator), shards) as results:
         meanwhile()
         for done, some in enumerate(results, 1):
             parts += some

@@ -82,7 +82,7 @@ def test_the_client_and_the_help_load_nothing_heavy(start):
 
 
 def test_fit_needs_nothing_that_only_unix_has(tmp_path):
-    datasets.write_voc(tmp_path, datasets.pictures(1100))
+    datasets.write_voc(tmp_path, datasets.pictures(2100, boxes=1))
     script = """
 import os, sys, numba
 for name in ("fork", "O_NOFOLLOW", "O_NONBLOCK", "sched_getaffinity", "killpg"):

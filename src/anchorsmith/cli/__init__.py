@@ -41,6 +41,8 @@ for command in (
 def main() -> None:
     # Collecting garbage while numba loads, and again at exit, costs more than a whole fit.
     gc.set_threshold(1_000_000)
+    # numba would import half of SciPy, where that is installed, to see if it has a BLAS.
+    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         run_program(lambda: cli(prog_name="anchorsmith"))

@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +47,8 @@ def batch(file: Path, server: str | None, **given: Any) -> None:
             return {**line, "state": "FAILED", "error": failure}, exit_code(error)
         done = {"state": "SUCCEEDED", "job": job.name, "cache_hit": job.cache_hit}
         return {**line, **done, "result": json.loads(to_json(job.result))}, 0
+
+    from concurrent.futures import ThreadPoolExecutor
 
     codes = []
     pool = ThreadPoolExecutor(AT_ONCE)

@@ -36,7 +36,7 @@ def show_progress() -> Iterator[Callable[[v1.Progress], None]]:
         auto_refresh=False,
         transient=True,
     ) as bar:
-        task = bar.add_task("waiting for a worker")
+        task = bar.add_task("waiting")
 
         def draw(progress: v1.Progress) -> None:
             bar.update(task, description=describe(progress), total=progress.total)

@@ -16,7 +16,7 @@ from anchorsmith.errors import invalid, printable
 from anchorsmith.formats.base import Hints
 from anchorsmith.storage.locate import Locator
 
-SMALLEST_SHARD, LARGEST_SHARD = 500, 4000
+SMALLEST_SHARD, LARGEST_SHARD = 1000, 4000
 """In per-image files: worth the cost of a task, yet over in a fraction of a second."""
 SHARDS_WANTED = 32
 

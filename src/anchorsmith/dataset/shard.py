@@ -1,6 +1,8 @@
 """Reads one shard."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any
 
@@ -30,8 +32,20 @@ FINGERPRINTS = 256
 
 def read_shard(shard: Shard, spec: v1.Spec, locator: Locator) -> list[Part]:
     # Readers compute with NaN and infinity freely; cleaning then skips those boxes.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), _without_collection():
         return list(_Reader(shard, spec, locator).parts())
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Parsing makes millions of objects and no cycles. Searching them would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Reader:

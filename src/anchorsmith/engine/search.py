@@ -15,7 +15,8 @@ from anchorsmith.errors import InputError, Reason
 
 ALGORITHM_REVISION = 1
 
-COARSE_CELLS_AN_ANCHOR = 128
+COARSE_CELLS_AN_ANCHOR = 48, 128
+BOXES_A_COARSE_CELL = 9
 MOST_COARSE_CELLS = 4096
 FINE_CELLS = 8192
 FINALISTS = 4
@@ -31,7 +32,8 @@ class Method(Protocol):
 
 
 def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> Search:
-    coarse_cells = min(COARSE_CELLS_AN_ANCHOR * goal.anchors, MOST_COARSE_CELLS)
+    fewest, most = (cells * goal.anchors for cells in COARSE_CELLS_AN_ANCHOR)
+    coarse_cells = min(max(len(weights) // BOXES_A_COARSE_CELL, fewest), most, MOST_COARSE_CELLS)
     coarse, fine = compress(sizes, weights, [coarse_cells, FINE_CELLS])
     needed = goal.anchors if goal.form == "pairs" else 2
     if fine.cells < needed:
