@@ -21,12 +21,19 @@ def decode(data: bytes, shape: type[T]) -> T:
 
 
 def encode_shard(shard: Shard) -> bytes:
-    """Paths compress well, and only the standard JSON keeps those that are not valid UTF-8."""
-    return zlib.compress(json.dumps(msgspec.to_builtins(shard)).encode(), 1)
+    """Only the standard JSON keeps paths that are not valid UTF-8.
+
+    The folder that they all start with is written once, which leaves little to compress. JSON never
+    holds the control character that stands for it.
+    """
+    folder = json.dumps(shard.folder)[:-1]
+    text = json.dumps(msgspec.to_builtins(shard)).replace(folder, "\1")
+    return zlib.compress(f"{folder}\n{text}".encode(), 1)
 
 
 def decode_shard(data: bytes) -> Shard:
-    return msgspec.convert(json.loads(zlib.decompress(data)), Shard, str_keys=True)
+    folder, text = zlib.decompress(data).decode().split("\n")
+    return msgspec.convert(json.loads(text.replace("\1", folder)), Shard, str_keys=True)
 
 
 def _from_array(array: Any) -> object:

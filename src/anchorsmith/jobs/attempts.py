@@ -10,7 +10,7 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 from anchorsmith.jobs.connection import Database, key
 from anchorsmith.jobs.unit import Attempt, Unit, parse_units
 
-SCRATCH_FIELDS_A_CALL = 16
+SCRATCH_FIELDS_A_CALL = 4
 
 
 @dataclass(frozen=True)
