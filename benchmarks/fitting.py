@@ -38,6 +38,8 @@ def inputs(files: list[Path]) -> Iterator[tuple[str, F32]]:
 
 def run(files: list[Path]) -> None:
     def rows() -> Iterator[list[object]]:
+        for fit in CONTENDERS.values():
+            fit(generate.sizes(100))  # Imports are not timed.
         for name, sizes in inputs(files):
             base = None
             for contender, fit in CONTENDERS.items():

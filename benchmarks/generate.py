@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -49,6 +50,14 @@ def kept(write: Callable[..., None]) -> Callable[..., Path]:
             (path / ".complete").touch()
         return path
 
+    return folder
+
+
+def cached(folder: Path) -> Path:
+    """Reads every file once, so that no timing waits for the disk."""
+    for inner, _, names in os.walk(folder):
+        for name in names:
+            Path(inner, name).read_bytes()
     return folder
 
 

@@ -39,9 +39,13 @@ def readers() -> None:
     import globox
 
     voc, coco, yolo = generate.voc(16_000), generate.coco(107_000), generate.yolo(100_000)
+    for folder in (voc, coco, yolo):
+        generate.cached(folder)
     file = coco / "instances.json"
 
     def rows() -> Iterator[list[object]]:
+        work, ours = "100,000 YOLO files", seconds(lambda: read(yolo, resize="stretch"))
+        yield row(work, ours, "open, read, close", seconds(lambda: loops.bare(yolo / "labels")))
         work, ours = "16,000 VOC files", seconds(lambda: read(voc))
         yield row(work, ours, "an ElementTree loop", seconds(lambda: loops.element_tree(voc)))
         yield row(work, ours, "globox", seconds(lambda: globox.AnnotationSet.from_pascal_voc(voc)))
@@ -50,15 +54,14 @@ def readers() -> None:
         yield row(
             work, seconds(lambda: read(coco)), "`json.load`", seconds(lambda: loops.json_load(file))
         )
-        work, ours = "100,000 YOLO files", seconds(lambda: read(yolo, resize="stretch"))
-        yield row(work, ours, "open, read, close", seconds(lambda: loops.bare(yolo / "labels")))
 
     table("Reading into checked boxes", COLUMNS, rows())
 
 
 def commands(small_voc: Path | None) -> None:
     """`small_voc` is a folder of VOC files, in place of 1,400 generated ones."""
-    yolo, voc = generate.yolo_with_images(100_000), small_voc or generate.voc(1400)
+    generate.cached(generate.yolo(100_000))
+    yolo, voc = generate.cached(generate.yolo_with_images(100_000)), small_voc or generate.voc(1400)
 
     def whole(*words: object, runs: int = 5) -> float:
         return command([*ANCHORSMITH, *words], runs)[0]

@@ -28,6 +28,7 @@ def large_job(stack: Running) -> None:
 def workers() -> None:
     def rows() -> Iterator[list[object]]:
         spent = {}
+        generate.cached(generate.yolo_with_images(100_000))
         for count in (1, 2):
             with running(count) as stack:
                 spent[count] = [timed(partial(work, stack))[0] for work in (many_jobs, large_job)]
@@ -65,7 +66,11 @@ def scale() -> None:
     def rows(stack: Running) -> Iterator[list[object]]:
         database, processes = redis.Redis.from_url(stack.redis_url), psutil.Process(stack.pid)
         for boxes in (3_000_000, 30_000_000):
-            source, peaks, done = generate.yolo(boxes // 100, 100), {}, threading.Event()
+            source, peaks, done = (
+                generate.cached(generate.yolo(boxes // 100, 100)),
+                {},
+                threading.Event(),
+            )
             idle = database.info("memory")["used_memory"]
 
             def watch(peaks: dict[str, float] = peaks, done: threading.Event = done) -> None:

@@ -39,7 +39,9 @@ def in_processes(
     Threads would be slower than that. Spawned processes would take longer to start than most
     datasets take to read, and would run the user's script again.
     """
-    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    # tqdm leaves a sleeping thread behind in most programs that train models. It is harmless.
+    threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]
+    alone = len(threads) == 1 and not multiprocessing.current_process().daemon
     if (workers := _workers(items)) < 2 or not (
         alone and sys.platform == "linux" and hasattr(os, "fork")
     ):

@@ -29,8 +29,8 @@ def test_a_saved_result_of_format_1(tmp_path):
 
 
 def test_a_redis_file_of_layout_1(stack):
-    shutil.copy(STORED / "layout-1.rdb", stack.folder / "dump.rdb")
-    stack.start_redis("--appendonly", "no")
+    shutil.copy(STORED / "layout-1.aof", stack.folder / "appendonly.aof")
+    stack.start_redis()
     stack.start_front(job_seconds=1e10)
     saved, client = Result.load(STORED / "result-1.json"), stack.client
     assert list(client.results("generated", "1")) == [client.result(saved.message.name)] == [saved]

@@ -53,7 +53,7 @@ def find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | 
     """The description, nearest the top of `folder`, that stands above all of these labels."""
     above = posixpath.commonprefix([labels[0], labels[-1]])
     files: dict[str, list[str]] = defaultdict(list)
-    for (home, suffix), members in paths.grouped(tree.files(folder)).items():
+    for (home, suffix), members in tree.grouped(tree.files(folder)).items():
         if above.startswith(home + "/") and (suffix != "txt" or home == folder):
             files[suffix] += members
     found = [read_descriptor(tree, path) for suffix in SUFFIXES for path in files[suffix]]
@@ -125,7 +125,7 @@ def _labels_of_entry(
         if tree.kind(place) == "file":
             return listed.labels_of_list(place, homes)
         for candidate in label_folders(place):
-            if found := recognise(tree.storage, tree.files(candidate), ["yolo"]):
+            if found := recognise(tree, tree.files(candidate), ["yolo"]):
                 if place not in as_written:
                     used = paths.relative(candidate, folder)
                     listed.notes.append(f"{entry} cannot be reached; {used} stands in for it")

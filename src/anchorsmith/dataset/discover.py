@@ -35,7 +35,7 @@ def _find(
     tree: Tree, source: str, files: list[str], format_name: str, hints: Hints
 ) -> dict[str, list[str]]:
     told = [format_name] if format_name else WITH_COLUMNS if hints.columns else []
-    found = recognise(tree.storage, files, told or formats.NAMES)
+    found = recognise(tree, files, told or formats.NAMES)
     if not found:
         # The user named the format, so its reader gets to say what is wrong with the files.
         found = {name: members for name in told if (members := _by_suffix(files, name))}
@@ -55,7 +55,7 @@ def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
     found = _find(tree, source, tree.files(source), format_name, hints)
     notes = {}
     for name, files in found.items():
-        found[name], notes[name] = sort_out(tree.files(source), files, name, source)
+        found[name], notes[name] = sort_out(tree, files, name, source)
     described = "yolo" in found and descriptor.find_descriptor(tree, source, found["yolo"])
     name = "yolo" if described else _one_of(tree, source, found, hints)
     layout = _of_folder(tree, source, name, found[name])
@@ -82,7 +82,7 @@ def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
 def _of_folder(tree: Tree, folder: str, name: str, files: list[str]) -> Layout:
     if name == "voc" and (layout := splits.by_image_sets(tree, files, folder)):
         return layout
-    return Layout(name, splits.by_path(files, folder, formats.load(name).per_image))
+    return Layout(name, splits.by_path(tree, files, folder, formats.load(name).per_image))
 
 
 def _of_file(tree: Tree, path: str, format_name: str, hints: Hints) -> Layout:

@@ -35,7 +35,7 @@ class ImageFinder:
     def __init__(self, tree: Tree, folders: Iterable[str]) -> None:
         self._in_folder: dict[str, dict[str, str]] = defaultdict(dict)
         for folder in folders:
-            groups = paths.grouped(tree.files(folder)).items()
+            groups = tree.grouped(tree.files(folder)).items()
             # Of a JPEG and a PNG with one name, the PNG is a mask; the later one wins.
             for (home, suffix), members in sorted(groups, key=lambda g: g[0][1].startswith("j")):
                 if suffix in IMAGE_SUFFIXES:
@@ -85,7 +85,7 @@ class ImageFinder:
 
 def image_folders(tree: Tree, folder: str, files: list[str]) -> list[str]:
     """The dataset's folder, and the twins of any label folders whose images lie outside it."""
-    label_folders = sorted({home for home, _ in paths.grouped(sorted(files))})
+    label_folders = sorted({home for home, _ in tree.grouped(sorted(files))})
     inside = paths.inside(folder)
     outside = (t for f in label_folders for t in twins(f) if not (t + "/").startswith(inside))
     return [folder, *(twin for twin in outside if tree.kind(twin) == "folder")]

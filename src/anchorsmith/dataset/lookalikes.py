@@ -5,6 +5,7 @@ import re
 from anchorsmith import formats, paths
 from anchorsmith.dataset.layout import OTHER
 from anchorsmith.dataset.splits import split_of
+from anchorsmith.dataset.tree import Tree
 from anchorsmith.errors import InputError, Reason
 
 OUTPUTS = re.compile(
@@ -15,12 +16,10 @@ OUTPUTS = re.compile(
 VARIANT = re.compile(r"[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b.*", re.I)
 
 
-def sort_out(
-    everything: list[str], found: list[str], name: str, folder: str
-) -> tuple[list[str], list[str]]:
+def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list[str], list[str]]:
     """The files to read as format `name`, and notes on those that are passed over."""
     format_, notes = formats.load(name), []
-    places = _by_place(found, folder, format_.per_image)
+    places = _by_place(tree, found, folder, format_.per_image)
     outputs = [place for place in places if OUTPUTS.search(f"/{place}")]
     if outputs and len(outputs) < len(places):
         notes.append(f"passed over {_some(outputs)}, which look like a model's output")
@@ -30,7 +29,7 @@ def sort_out(
 
     alike = [
         path
-        for (_, suffix), members in paths.grouped(everything).items()
+        for (_, suffix), members in tree.grouped(tree.files(folder)).items()
         if suffix in format_.suffixes and members != found
         for path in members
     ]
@@ -39,7 +38,7 @@ def sort_out(
     splits = set(map(split_of, places))
     homes = {paths.parent(files[0]) for files in places.values()}
     passed_over = []
-    for place, files in _by_place(unknown, folder, format_.per_image).items():
+    for place, files in _by_place(tree, unknown, folder, format_.per_image).items():
         # Better a clear failure on a damaged training split than a fit to the validation one.
         lost = split_of(place) == "train" and not splits & {"train", "trainval", OTHER}
         if lost and not OUTPUTS.search(f"/{place}"):
@@ -53,11 +52,11 @@ def sort_out(
     return sorted(path for files in places.values() for path in files), notes
 
 
-def _by_place(files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
+def _by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
     """By folder where a file is one image, else by file; relative to the dataset's folder."""
     if not per_image:
         return {paths.relative(path, folder): [path] for path in files}
-    groups = paths.grouped(files).items()
+    groups = tree.grouped(files).items()
     return {
         paths.relative(home + "/", folder).rstrip("/"): members for (home, _), members in groups
     }

@@ -88,7 +88,7 @@ def _size_table(spec: v1.Spec, locator: Locator, tree: Tree, source: str, layout
         ):
             raise invalid(f"{path} is not a CSV table with columns for image, width and height")
         return sizes
-    for path in paths.grouped(tree.files(source)).get((source, "csv"), ()):
+    for path in tree.grouped(tree.files(source)).get((source, "csv"), ()):
         if "size" in paths.name(path).lower() and (sizes := read_sizes(tree.read(path), path)):
             layout.notes.append(
                 f"image sizes that are found nowhere else come from {paths.name(path)}"

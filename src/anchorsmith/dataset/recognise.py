@@ -6,6 +6,7 @@ from functools import cache
 
 from anchorsmith import formats, paths
 from anchorsmith.dataset.listed import is_image_list
+from anchorsmith.dataset.tree import Tree
 from anchorsmith.formats.text import utf8
 from anchorsmith.storage.base import Storage
 
@@ -17,7 +18,7 @@ SAMPLE = 12
 BLANK, IMAGE_LIST, UNKNOWN = "blank", "image list", "unknown"
 
 
-def recognise(storage: Storage, files: list[str], names: Sequence[str]) -> dict[str, list[str]]:
+def recognise(tree: Tree, files: list[str], names: Sequence[str]) -> dict[str, list[str]]:
     """The sorted files of each of the named formats that is present.
 
     A file that is not recognised goes with the format of its neighbours, so that a damaged file is
@@ -26,10 +27,10 @@ def recognise(storage: Storage, files: list[str], names: Sequence[str]) -> dict[
     suffixes = {suffix for name in names for suffix in formats.load(name).suffixes}
     found: dict[str, list[str]] = defaultdict(list)
     blanks: dict[str, list[str]] = defaultdict(list)
-    for (_, suffix), group in paths.grouped(files).items():
+    for (_, suffix), group in tree.grouped(files).items():
         if suffix not in suffixes:
             continue
-        kinds = _kinds(storage, group, suffix)
+        kinds = _kinds(tree.storage, group, suffix)
         present = [name for name in names if name in kinds]
         for name in present:
             found[name] += kinds[name]

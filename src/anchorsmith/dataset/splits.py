@@ -33,9 +33,9 @@ def split_of(relative_path: str) -> str:
     return OTHER
 
 
-def by_path(files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
+def by_path(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
     splits: dict[str, list[str]] = defaultdict(list)
-    for (home, _), members in paths.grouped(files).items():
+    for (home, _), members in tree.grouped(files).items():
         if per_image:
             splits[split_of(paths.relative(home + "/", folder))] += members
             continue
@@ -51,7 +51,7 @@ def by_image_sets(tree: Tree, files: list[str], folder: str) -> Layout | None:
     """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them."""
     lists = [
         path
-        for (home, suffix), members in paths.grouped(tree.files(folder)).items()
+        for (home, suffix), members in tree.grouped(tree.files(folder)).items()
         if suffix == "txt" and home.lower().endswith(("/imagesets/main", "/imagesets"))
         for path in members
         if paths.stem(path).lower() in SPELLINGS

@@ -13,6 +13,7 @@ class Tree:
         self.refusal: InputError | None = None
         """The first place that was tried and lay outside the roots."""
         self._walked: dict[str, list[str]] = {}
+        self._grouped: tuple[list[str], dict[tuple[str, str], list[str]]] = [], {}
         self.kind = cache(self._kind)
 
     def files(self, folder: str) -> list[str]:
@@ -25,6 +26,12 @@ class Tree:
             return []
         self._walked[prefix] = self.storage.walk(folder)
         return self._walked[prefix]
+
+    def grouped(self, files: list[str]) -> dict[tuple[str, str], list[str]]:
+        """`paths.grouped`. Planning mostly asks it of the same files, so one answer is kept."""
+        if files != self._grouped[0]:
+            self._grouped = files.copy(), paths.grouped(files)
+        return {key: members.copy() for key, members in self._grouped[1].items()}
 
     def read(self, path: str) -> bytes:
         return next(self.storage.read([path]))
