@@ -27,18 +27,14 @@ def fit(
 
     Raises `InputError` for bad options or data, and `ServiceError` when storage fails.
     """
-    if isinstance(source, str | os.PathLike):
-        return Result(run(to_spec(source, options), progress).result)
-    return Result(_on_array(source, to_spec("", options), progress).result)
+    return Result(_on_path_or_array(v1.Spec.FIT, source, options, progress).result)
 
 
 def check(
     source: Location | ArrayLike, *, progress: OnProgress | None = None, **options: Unpack[Options]
 ) -> v1.Check:
     """Score the anchors of `config`, `current` or `detector` against thresholds."""
-    if isinstance(source, str | os.PathLike):
-        return run(to_spec(source, options, v1.Spec.CHECK), progress).check
-    return _on_array(source, to_spec("", options, v1.Spec.CHECK), progress).check
+    return _on_path_or_array(v1.Spec.CHECK, source, options, progress).check
 
 
 def inspect(
@@ -77,11 +73,15 @@ def _ignore(_: v1.Progress) -> None:
     pass
 
 
-def _on_array(sizes: ArrayLike, sent: v1.Spec, progress: OnProgress | None) -> v1.Job:
+def _on_path_or_array(
+    task: v1.Spec.Task, source: Location | ArrayLike, options: Options, progress: OnProgress | None
+) -> v1.Job:
+    if isinstance(source, str | os.PathLike):
+        return run(to_spec(source, options, task), progress)
     from anchorsmith.pipeline import Inputs
 
-    spec = resolve(sent)
-    sample = from_array(sizes, spec)
+    spec = resolve(to_spec("", options, task))
+    sample = from_array(source, spec)
     return _work(Inputs(spec, [], sample), progress or _ignore)
 
 

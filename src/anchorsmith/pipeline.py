@@ -39,7 +39,7 @@ class Inputs:
     def fits(self) -> Iterator[tuple[Sample, v1.Spec]]:
         """One for a fit, two for a comparison, and one for each value of a sweep."""
         for place, spec in enumerate(variations(self.spec)):
-            if self.spec.task == v1.Spec.SWEEP and spec.size != self.spec.size:
+            if spec.size != self.spec.size:
                 yield usable_sample(self.readings[0], spec), spec
             else:
                 yield self.sample(place if self.spec.task == v1.Spec.COMPARE else 0), spec

@@ -21,16 +21,11 @@ LONG_FOR_SHORT = 1333 / 800
 
 READING_REVISION = 1
 """Rises whenever the same files could be read differently, or `Reading` changes."""
-READING: tuple[str, ...] = (
+READING = (
     *LOCATIONS,
-    "format",
-    "split",
-    "image_size",
-    "problems",
-    "columns",
-    "box_layout",
+    *("format", "split", "image_size", "problems", "columns", "box_layout", "resize"),
+    *("classes", "exclude_classes", "min_size", "max_size", "skip_difficult"),
 )
-READING += ("classes", "exclude_classes", "min_size", "max_size", "skip_difficult", "resize")
 
 RESTARTS = 12
 DEFAULTS = v1.Spec(

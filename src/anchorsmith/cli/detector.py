@@ -9,6 +9,7 @@ import click
 from anchorsmith import detectors, v1
 from anchorsmith.cli import options, render
 from anchorsmith.cli.running import find_result, run_task
+from anchorsmith.detectors import numbers
 from anchorsmith.errors import invalid
 from anchorsmith.spec import CHECK_DEFAULTS
 
@@ -34,7 +35,7 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
         if spec["current"]:
             raise invalid("give --result or --current, not both")
         earlier = find_result(result, server)
-        spec["current"] = [(a.width, a.height) for level in earlier.levels for a in level.anchors]
+        spec["current"] = numbers.flat(earlier)
         fitted: Any = {name: getattr(earlier.spec, name) for name in ("anchor_t", "match_iou")}
         fitted["resize"] = v1.Spec.Resize.Name(earlier.spec.resize)
         if earlier.spec.HasField("size"):

@@ -11,6 +11,8 @@ from anchorsmith.errors import InputError, Reason
 from anchorsmith.settings import Limits
 from anchorsmith.storage.base import Kind, Storage, is_litter
 
+LONGEST_IMAGE_BYTES = 128 << 20
+
 
 class Archive(Storage):
     """Nothing is unpacked to disk, so no name or link inside can reach anything outside."""
@@ -40,7 +42,7 @@ class Archive(Storage):
         return (self._read(path, head) for path in paths)
 
     def open(self, path: str) -> io.BufferedIOBase:
-        return io.BytesIO(self._read(path, None))
+        return io.BytesIO(self._read(path, LONGEST_IMAGE_BYTES))
 
     def _member_path(self, name: str) -> str:
         return self.path + posixpath.normpath("/" + name.replace("\\", "/").lstrip("/"))

@@ -12,12 +12,11 @@ from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.image_header import IMAGE_SUFFIXES, image_size
 from anchorsmith.settings import Limits
-from anchorsmith.storage.archive import Archive
+from anchorsmith.storage.archive import LONGEST_IMAGE_BYTES, Archive
 
 DAMAGE = (tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RecursionError)
 KEPT_SUFFIXES = {"txt", "xml", "json", "jsonl", "manifest", "csv", "tsv", "parquet"}
 KEPT_SUFFIXES |= {"yaml", "yml", "data", "names"}
-LONGEST_IMAGE_BYTES = 128 << 20
 
 
 class Tar(Archive):

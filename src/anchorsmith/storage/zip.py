@@ -10,7 +10,6 @@ from anchorsmith.settings import Limits
 from anchorsmith.storage.archive import Archive
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
-LONGEST_IMAGE_BYTES = 128 << 20
 
 
 class Zip(Archive):
@@ -27,9 +26,6 @@ class Zip(Archive):
         self._index(self._members)
         others = (info for info in entries if paths.suffix(info.filename) not in IMAGE_SUFFIXES)
         limits.check_expansion(sum(info.file_size for info in others), stored, path)
-
-    def open(self, path: str) -> io.BufferedIOBase:
-        return io.BytesIO(self._read(path, LONGEST_IMAGE_BYTES))
 
     def _read(self, path: str, head: int | None) -> bytes:
         info = self._members[path]

@@ -30,8 +30,8 @@ MOST_SHUFFLED_BOXES = 100_000
 def compare(
     a: Sample, b: Sample, on_a: v1.AnchorSet, on_b: v1.AnchorSet, spec: v1.Spec
 ) -> v1.Comparison:
-    old_anchors = Result(on_a).anchors
-    kept, refitted = tally_on(b, old_anchors, spec), tally_on(b, Result(on_b).anchors, spec)
+    old_anchors, new_anchors = Result(on_a).anchors, Result(on_b).anchors
+    kept, refitted = tally_on(b, old_anchors, spec), tally_on(b, new_anchors, spec)
     # B's result, with A's anchors as the ones in use.
     on_b.baseline.CopyFrom(
         v1.Baseline(title="Fitted to A", anchors=to_messages(old_anchors), metrics=kept.overall())
@@ -60,7 +60,7 @@ def compare(
         on_a=on_a.metrics,
         kept=on_b.baseline,
         refitted=v1.Baseline(
-            title="Refitted to B", anchors=to_messages(Result(on_b).anchors), metrics=on_b.metrics
+            title="Refitted to B", anchors=to_messages(new_anchors), metrics=on_b.metrics
         ),
         breakdown=on_b.breakdown,
         spec=spec,

@@ -39,8 +39,9 @@ def goals(spec: v1.Spec) -> list[Goal]:
 
 def searches(sample: Sample, spec: v1.Spec) -> list[Search]:
     weights = choice.weights(sample.sizes, sample.classes, spec.weight)
-    search = prepare(sample.sizes, weights, goals(spec)[0], spec.scale_jitter)
-    return [replace(search, goal=goal) for goal in goals(spec)]
+    wanted = goals(spec)
+    search = prepare(sample.sizes, weights, wanted[0], spec.scale_jitter)
+    return [replace(search, goal=goal) for goal in wanted]
 
 
 def result_of(sample: Sample, found: list[Found], spec: v1.Spec) -> v1.AnchorSet:
