@@ -3,8 +3,8 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PEERS ?= .venv-peers
 READY := .venv/installed
-# Stubs from this generator load on protobuf 5, 6 and 7. Newer ones would force 7 on every client.
-PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.68.1 --with setuptools --python $(BIN)/python \
+# Stubs from this generator load on protobuf 4 to 7. A newer one would force its own on every client.
+PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.62.3 --with 'setuptools<80' --python '>=3.11,<3.13' \
 	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
 stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 

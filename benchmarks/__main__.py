@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from anchorsmith.pipeline import warm_up
+from anchorsmith.pipeline.stages import warm_up
 from benchmarks import fitting, interfaces, reading, service
 
 SUITES = ("reading", "commands", "overhead", "workers", "scale", "formats", "features", "fitting")

@@ -9,6 +9,7 @@ import numpy as np
 import anchorsmith
 from anchorsmith.arrays import F32, F64
 from anchorsmith.engine.score import tally
+from anchorsmith.tasks.scoring import overall
 from benchmarks import generate, peers
 from benchmarks.measure import duration, table, timed, times
 
@@ -45,7 +46,7 @@ def run(files: list[Path]) -> None:
             for contender, fit in CONTENDERS.items():
                 seconds, anchors = timed(partial(fit, sizes))
                 base = base or seconds
-                metrics = tally(sizes.T.copy(), np.zeros(len(sizes), int), anchors).overall()
+                metrics = overall(tally(sizes.T.copy(), np.zeros(len(sizes), int), anchors))
                 speed = duration(seconds), times(seconds / base)
                 quality = f"{metrics.mean_iou:.4f}", f"{metrics.fitness:.4f}"
                 yield [f"{name}, {len(sizes):,}", contender, *speed, *quality]

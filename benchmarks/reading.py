@@ -4,15 +4,15 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from anchorsmith import reading
-from anchorsmith.dataset.sample import usable_sample
-from anchorsmith.options import to_spec
-from anchorsmith.spec import resolve
+from anchorsmith.pipeline import reading
+from anchorsmith.spec.keywords import to_spec
+from anchorsmith.spec.resolve import resolve
+from anchorsmith.tasks.base import Inputs
 from benchmarks import generate, loops
 from benchmarks.measure import ANCHORSMITH, command, duration, table, timed, times
 from benchmarks.stack import running
 
-COLUMNS = "Work", "anchorsmith", "Against", "Its time", "Its time over ours"
+COLUMNS = "UnitContext", "anchorsmith", "Against", "Its time", "Its time over ours"
 YOLOV5_SCRIPT = """
 import sys, numpy, pathlib
 from benchmarks import loops, peers
@@ -24,7 +24,7 @@ print(peers.yolov5(numpy.array(sizes, "float32")))
 
 def read(source: Path, **options: str) -> int:
     spec = resolve(to_spec(source, options))
-    return usable_sample(reading.read(spec.source, spec, lambda _: None), spec).dataset.boxes
+    return Inputs(spec, [reading.read(spec.source, spec, lambda _: None)]).boxes().dataset.boxes
 
 
 def row(work: str, ours: float, peer: str, theirs: float) -> list[object]:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from anchorsmith import Client, names
+from anchorsmith import Client
+from anchorsmith.spec import names
 from benchmarks import generate
 from benchmarks.measure import ANCHORSMITH
 

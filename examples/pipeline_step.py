@@ -1,14 +1,12 @@
 """A step between releasing a dataset version and training on it: SOURCE DATASET VERSION CONFIG."""
 
-import os
 import sys
 
 from anchorsmith import Client, v1
 
 source, dataset, version, config = sys.argv[1:]
-server = os.environ.get("ANCHORSMITH_SERVER", "127.0.0.1:50051")
 
-with Client(server, token=os.environ.get("ANCHORSMITH_TOKEN", "")) as client:
+with Client() as client:
     result = client.fit(source, config=config, dataset=dataset, version=version, timeout=600)
 
 print(result.message.name, *result.message.verdict.reasons, sep="\n")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from anchorsmith import pipeline
+from anchorsmith.pipeline import stages
 from support.stack import Stack
 
 PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -14,7 +14,7 @@ PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or Path(__file__).parents[2] / 
 @pytest.fixture(scope="session", autouse=True)
 def _compiled():
     """Compile once here, and not in every process that the tests start."""
-    pipeline.warm_up(everything=True)
+    stages.warm_up(everything=True)
 
 
 @pytest.fixture(scope="session")

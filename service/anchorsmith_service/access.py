@@ -1,17 +1,17 @@
 """Who is calling, and what they may see."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import yaml
 
-from anchorsmith import names
+from anchorsmith.environment import PREFIX
 from anchorsmith.errors import InputError, Reason, invalid
-from anchorsmith.files import read_whole
-from anchorsmith.settings import PREFIX, Settings
+from anchorsmith.files import read_whole, to_text
+from anchorsmith.server.settings import Settings
+from anchorsmith.spec import names
 
 SHORTEST_TOKEN = 16
 
@@ -70,7 +70,7 @@ class Access:
 def _read_tokens(path: str) -> dict[str, Caller]:
     data = read_whole(path, 1 << 24)
     try:
-        listed = yaml.load(data.decode(json.detect_encoding(data)), yaml.BaseLoader)
+        listed = yaml.load(to_text(data, "strict"), yaml.BaseLoader)
         grants = msgspec.convert(listed, list[_Grant])
     except (yaml.YAMLError, ValueError):
         # The parser's own message would quote the file.

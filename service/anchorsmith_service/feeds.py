@@ -8,9 +8,9 @@ import redis.asyncio
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError
-from anchorsmith.jobs.connection import CHANGES
-from anchorsmith.jobs.store import JobStore
-from anchorsmith.result import FINISHED
+from anchorsmith.results.result import FINISHED
+from anchorsmith.server.jobs.connection import CHANGES
+from anchorsmith.server.jobs.store import JobStore
 
 REREAD_SECONDS = 1.0
 """Pub/sub only wakes a reader early. It can lose messages, so the job is read again regardless."""

@@ -12,7 +12,7 @@ from grpc_status import rpc_status
 from redis import OutOfMemoryError, RedisError
 
 from anchorsmith.errors import AnchorsmithError, Reason
-from anchorsmith.jobs.store import FULL
+from anchorsmith.server.jobs.store import FULL
 from anchorsmith_service.access import Access
 from anchorsmith_service.metrics import CALL_SECONDS
 

@@ -2,10 +2,11 @@
 
 import re
 
-from anchorsmith import names, v1
+from anchorsmith import v1
 from anchorsmith.errors import invalid
-from anchorsmith.options import LOCATIONS
-from anchorsmith.spec import resolve
+from anchorsmith.spec import names
+from anchorsmith.spec.options import LOCATIONS
+from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.roots import Roots
 
 MOST_LABELS = 64

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from anchorsmith.errors import invalid
-from anchorsmith.jobs.connection import Database, key
+from anchorsmith.server.jobs.connection import Database, key
 
 CALL_SECONDS = Histogram("anchorsmith_call_seconds", "gRPC calls to this front", ["method", "code"])
 ENDS = ("SUCCEEDED", "FAILED", "CANCELLED")

@@ -10,10 +10,10 @@ from grpc_reflection.v1alpha import reflection
 
 from anchorsmith.errors import invalid
 from anchorsmith.files import read_whole
-from anchorsmith.jobs.connection import Database
-from anchorsmith.jobs.queue import celery_app
-from anchorsmith.jobs.store import JobStore
-from anchorsmith.settings import Settings
+from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.queue import celery_app
+from anchorsmith.server.jobs.store import JobStore
+from anchorsmith.server.settings import Settings
 from anchorsmith.v1.service_pb2_grpc import add_AnchorServiceServicer_to_server
 from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds

@@ -8,14 +8,16 @@ from contextlib import aclosing
 from celery import Celery
 from google.protobuf.empty_pb2 import Empty
 
-from anchorsmith import detectors, names, v1
-from anchorsmith.errors import InputError, Reason, invalid
-from anchorsmith.jobs.caches import Caches
-from anchorsmith.jobs.catalog import Catalog
-from anchorsmith.jobs.connection import Database
-from anchorsmith.jobs.queue import publish
-from anchorsmith.jobs.store import FULL, JobStore
-from anchorsmith.settings import Settings
+from anchorsmith import v1
+from anchorsmith.detectors.export import export
+from anchorsmith.errors import InputError, Reason, ServiceError, invalid
+from anchorsmith.server.jobs.caches import Caches
+from anchorsmith.server.jobs.catalog import Catalog
+from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.queue import publish
+from anchorsmith.server.jobs.store import FULL, JobStore
+from anchorsmith.server.settings import Settings
+from anchorsmith.spec import names
 from anchorsmith.storage.roots import roots_for
 from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds
@@ -94,7 +96,7 @@ class Servicer:
                         Reason.LIMIT_EXCEEDED, f"an upload may have {most:,} bytes at most"
                     )
                 if await to_thread(self._database.is_full, self._settings.redis_bytes):
-                    raise InputError(Reason.BUSY, FULL)
+                    raise ServiceError(Reason.BUSY, FULL)
                 await to_thread(caches.append_upload, draft, request.data)
             if not caches:
                 raise invalid("the upload is empty")
@@ -113,7 +115,7 @@ class Servicer:
         self, request: v1.ExportAnchorSetRequest, context: Context
     ) -> v1.Export:
         result = await self.GetAnchorSet(v1.GetAnchorSetRequest(name=request.name), context)
-        return detectors.export(result, request.detector)
+        return export(result, request.detector)
 
     async def ListAnchorSets(
         self, request: v1.ListAnchorSetsRequest, context: Context

@@ -8,10 +8,10 @@ from celery import Celery
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from redis import RedisError
 
-from anchorsmith.jobs.connection import Database
-from anchorsmith.jobs.queue import publish, without_message
-from anchorsmith.jobs.store import JobStore
-from anchorsmith.settings import Settings
+from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.queue import publish, without_message
+from anchorsmith.server.jobs.store import JobStore
+from anchorsmith.server.settings import Settings
 from anchorsmith_service.servicer import SERVICE
 
 PERIOD_SECONDS = 0.5

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 
 if TYPE_CHECKING:
-    from anchorsmith.client import Client
-    from anchorsmith.local import check, compare, fit, inspect, sweep
-    from anchorsmith.result import Result
+    from anchorsmith.client.client import Client
+    from anchorsmith.pipeline.local import check, compare, fit, inspect, sweep
+    from anchorsmith.results.result import Result
 
+__version__ = "0.2.0"
 __all__ = [
     "AnchorsmithError",
     "Client",
@@ -28,10 +29,10 @@ __all__ = [
     "sweep",
 ]
 
-_HOMES = {"Client": "client", "Result": "result"}
+_HOMES = {"Client": "client.client", "Result": "results.result"}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'anchorsmith' has no attribute {name!r}")
-    return getattr(import_module(f"anchorsmith.{_HOMES.get(name, 'local')}"), name)
+    return getattr(import_module(f"anchorsmith.{_HOMES.get(name, 'pipeline.local')}"), name)

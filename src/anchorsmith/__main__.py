@@ -1,3 +1,6 @@
-from anchorsmith.cli import main
+from anchorsmith.errors import needing_packages
+
+with needing_packages("the command"):
+    from anchorsmith.cli import main
 
 main()

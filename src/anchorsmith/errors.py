@@ -1,7 +1,8 @@
 """Errors, their stable reasons, and the gRPC status of each reason."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 
 LONGEST_MESSAGE = 1500
@@ -56,14 +57,14 @@ class InputError(AnchorsmithError, ValueError):
 
 
 class ServiceError(AnchorsmithError):
-    """The service or the storage failed, or could not be reached."""
+    """The service or the storage failed, was busy or could not be reached."""
 
 
 def error_for(name: str, message: str) -> AnchorsmithError:
     """Rebuild an error that came over the wire."""
     reason = Reason.__members__.get(name, Reason.WORK_FAILED)
     ours = reason.status in ("UNAVAILABLE", "INTERNAL", "CANCELLED", "DEADLINE_EXCEEDED")
-    return (ServiceError if ours else InputError)(reason, message)
+    return (ServiceError if ours or reason == Reason.BUSY else InputError)(reason, message)
 
 
 def invalid(message: str) -> InputError:
@@ -88,6 +89,23 @@ def run_program(program: Callable[[], object]) -> None:
     except AnchorsmithError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(exit_code(error))
+
+
+@contextmanager
+def needing_packages(feature: str, *packages: str) -> Iterator[None]:
+    """Around what imports more than the light distribution, anchorsmith-client, installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        remedy = (
+            f"run `pip install {' '.join(packages)}`"
+            if packages
+            else "install the full anchorsmith, with `pip install .` in its repository"
+        )
+        raise ModuleNotFoundError(
+            f"{feature} needs {error.name}, which anchorsmith-client does not bring; {remedy}",
+            name=error.name,
+        ) from None
 
 
 def within(name: str, value: float, low: float, high: float) -> None:

@@ -1,11 +1,26 @@
-"""Reading and writing the user's own files."""
+"""Reading and writing the user's own files, and turning any file's bytes into text."""
 
+import json
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from anchorsmith.errors import InputError, Reason, invalid
+
+
+def encoding_of(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32."""
+    return json.detect_encoding(data)
+
+
+def to_text(data: bytes, errors: str = "replace") -> str:
+    return data.decode(encoding_of(data), errors)
+
+
+def to_utf8(data: bytes) -> bytes:
+    """For parsers that take bytes. What is already UTF-8 is not copied."""
+    return data if encoding_of(data) == "utf-8" else to_text(data).encode()
 
 
 def read_whole(path: str | os.PathLike[str], largest_bytes: int) -> bytes:

@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 import anchorsmith
 from anchorsmith.engine import classic
 from anchorsmith.engine.compress import distinct
-from anchorsmith.options import METHODS
+from anchorsmith.spec.keywords import choices
 from support import plain
 
 
@@ -72,7 +72,7 @@ def test_an_empty_cluster_is_reseeded():
         assert sorted(centres.tolist()) == [[3, 3], [100, 110]]
 
 
-@pytest.mark.parametrize("method", METHODS[1:])
+@pytest.mark.parametrize("method", choices("method")[1:])
 def test_order_does_not_matter_and_the_default_method_is_ahead(method):
     sizes = plain.random_sizes(2000)
     result = anchorsmith.fit(sizes, method=method)

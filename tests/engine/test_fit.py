@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import anchorsmith
-from anchorsmith.dataset import plan
+from anchorsmith.dataset.find import plan
 from anchorsmith.engine import search
+from anchorsmith.engine.climb import fitness
 from anchorsmith.engine.goal import Goal
 from support import datasets, plain
 
@@ -66,7 +67,7 @@ def test_metrics_are_those_of_the_numbers_handed_out():
     result = anchorsmith.fit(sizes, anchors=5)
     assert np.array_equal(result.anchors, result.anchors.round(2))
     assert (np.diff(result.anchors.prod(axis=1)) > 0).all()
-    best_ratio = plain.scores(sizes, result.anchors, 0.25).max(axis=1)
+    best_ratio = plain.scores(sizes, result.anchors, fitness(4)).max(axis=1)
     expected = plain.objective(sizes, result.anchors), best_ratio.mean(), (best_ratio > 0).mean()
     metrics = result.metrics
     assert (metrics.mean_iou, metrics.fitness, metrics.bpr) == pytest.approx(expected, abs=1e-6)

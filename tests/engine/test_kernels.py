@@ -3,10 +3,13 @@ import pytest
 
 from anchorsmith.engine import climb, compress
 from anchorsmith.engine.score import best_scores, tally
+from anchorsmith.tasks.scoring import overall
 from support import plain
 
 NO_FLOORS = np.zeros(9, np.float32)
-both_objectives = pytest.mark.parametrize("match", [0.0, 0.25], ids=["iou", "ratio"])
+both_objectives = pytest.mark.parametrize(
+    "objective", [climb.IOU, climb.fitness(4)], ids=["iou", "ratio"]
+)
 
 
 def table_of(sizes, shares=None):
@@ -19,10 +22,10 @@ def points_of(sizes, weights):
 
 
 @both_objectives
-def test_assign(match):
+def test_assign(objective):
     sizes, anchors = plain.random_sizes(1001), plain.random_sizes(7, seed=1)
-    best, owner = best_scores(sizes.T.copy(), anchors, match)
-    expected = plain.scores(sizes, anchors, match)
+    best, owner = best_scores(sizes.T.copy(), anchors, objective)
+    expected = plain.scores(sizes, anchors, objective)
     np.testing.assert_allclose(best, expected.max(axis=1), atol=1e-6)
     assert (owner == expected.argmax(axis=1))[best > 0].all()
 
@@ -31,7 +34,7 @@ def test_metrics_worked_by_hand():
     # Against 10 x 10, the IoUs are 1, 1/2 and 1/4. A ratio of exactly 4 is not a match.
     sizes = np.array([[10, 20, 40], [10, 10, 10]], np.float32)
     scored = tally(sizes, np.array([0, 1, 1]), np.array([[10.0, 10.0]]), 4.0, match_iou=0.6)
-    metrics = scored.overall()
+    metrics = overall(scored)
     assert (metrics.mean_iou, metrics.fitness) == pytest.approx((1.75 / 3, 0.5))
     assert metrics.bpr == pytest.approx(2 / 3)
     assert metrics.matched == pytest.approx(1 / 3)
@@ -40,52 +43,56 @@ def test_metrics_worked_by_hand():
 
 
 @both_objectives
-def test_slopes_are_the_derivatives_of_the_objective(match):
+def test_slopes_are_the_derivatives_of_the_objective(objective):
     sizes, anchors = plain.random_sizes(300), plain.random_sizes(4, seed=1)
     shares = np.random.default_rng(0).dirichlet(np.ones(300))
     table, slopes = table_of(sizes, shares), np.empty((4, 2), np.int64)
-    total = climb.slopes(table, anchors, match, *best_scores(table, anchors, match), slopes)
-    here = plain.objective(sizes, anchors, match, shares)
+    total = climb.slopes(table, anchors, objective, *best_scores(table, anchors, objective), slopes)
+    here = plain.objective(sizes, anchors, objective, shares)
     assert total / climb.UNIT == pytest.approx(here, abs=1e-5)
     for j, axis in np.ndindex(4, 2):
         moved = anchors.astype(float)
-        moved[j] *= np.exp(1e-8 * np.array([[1, 1], [1, -1]] if match else np.eye(2))[axis])
-        derivative = (plain.objective(sizes, moved, match, shares) - here) / 1e-8
+        moved[j] *= np.exp(
+            1e-8 * np.array([[1, 1], [1, -1]] if objective.by_ratio else np.eye(2))[axis]
+        )
+        derivative = (plain.objective(sizes, moved, objective, shares) - here) / 1e-8
         assert slopes[j, axis] / climb.UNIT == pytest.approx(derivative, abs=1e-4)
 
 
 @both_objectives
-def test_one_anchor_climbs_as_high_as_a_grid_search(match):
+def test_one_anchor_climbs_as_high_as_a_grid_search(objective):
     sizes = plain.random_sizes(200)
     sides = np.geomspace(20, 150, 120)
     grid = np.stack(np.meshgrid(sides, sides), axis=-1).reshape(-1, 2)
-    highest = plain.scores(sizes, grid, match).mean(axis=0).max()
+    highest = plain.scores(sizes, grid, objective).mean(axis=0).max()
     anchor = np.array([[25, 120]], np.float32)
-    reached = climb.climb(table_of(sizes), anchor, match, NO_FLOORS, 0.08, 80) / climb.UNIT
-    assert reached == pytest.approx(plain.objective(sizes, anchor, match), abs=1e-5)
+    reached = climb.climb(table_of(sizes), anchor, objective, NO_FLOORS, 0.08, 80) / climb.UNIT
+    assert reached == pytest.approx(plain.objective(sizes, anchor, objective), abs=1e-5)
     assert reached > highest - 0.003
 
 
 @both_objectives
-def test_seeding_is_k_means_plus_plus(match):
+def test_seeding_is_k_means_plus_plus(objective):
     sizes, draws = plain.random_sizes(200), np.random.default_rng(0).random(6)
     chosen, distance = [], np.ones(200)
     for draw in draws:
         odds = np.cumsum(distance**2)
         chosen.append(sizes[np.searchsorted(odds, draw * odds[-1])])
-        distance = 1 - plain.scores(sizes, chosen, match).max(axis=1)
-    assert np.array_equal(climb.seed(table_of(sizes), match, draws), chosen)
+        distance = 1 - plain.scores(sizes, chosen, objective).max(axis=1)
+    assert np.array_equal(climb.seed(table_of(sizes), objective, draws), chosen)
 
 
 @both_objectives
-def test_swaps_only_help(match):
+def test_swaps_only_help(objective):
     sizes, random = plain.random_sizes(400), np.random.default_rng(0)
     seeds, swaps = random.random(9), random.random((30, 2))
-    runs = [climb.restart(table_of(sizes), match, NO_FLOORS, seeds, swaps[:n]) for n in (0, 10, 30)]
+    runs = [
+        climb.restart(table_of(sizes), objective, NO_FLOORS, seeds, swaps[:n]) for n in (0, 10, 30)
+    ]
     assert runs[0][1] <= runs[1][1] <= runs[2][1] > runs[0][1]
-    for anchors, objective in runs:
-        expected = plain.objective(sizes, anchors, match)
-        assert objective / climb.UNIT == pytest.approx(expected, abs=1e-5)
+    for anchors, score in runs:
+        expected = plain.objective(sizes, anchors, objective)
+        assert score / climb.UNIT == pytest.approx(expected, abs=1e-5)
 
 
 def test_lift_goes_by_rank():
@@ -98,14 +105,14 @@ def test_lift_goes_by_rank():
 
 
 @both_objectives
-def test_an_anchor_slides_along_its_floor(match):
+def test_an_anchor_slides_along_its_floor(objective):
     sizes = plain.random_sizes(200) * np.float32([2, 0.5])
     ratios = np.geomspace(0.1, 10, 400)
     on_floor = np.column_stack((150 * ratios, 150 / ratios))
     anchor, floor = np.array([[100, 300]], np.float32), np.float32([150**2])
-    reached = climb.climb(table_of(sizes), anchor, match, floor, 0.08, 80) / climb.UNIT
+    reached = climb.climb(table_of(sizes), anchor, objective, floor, 0.08, 80) / climb.UNIT
     assert anchor.prod() == pytest.approx(150**2, rel=1e-3)
-    assert reached > plain.scores(sizes, on_floor, match).mean(axis=0).max() - 0.005
+    assert reached > plain.scores(sizes, on_floor, objective).mean(axis=0).max() - 0.005
 
 
 def test_to_hundredths():

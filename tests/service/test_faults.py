@@ -12,7 +12,7 @@ import pytest
 import redis
 
 import anchorsmith
-from anchorsmith import InputError, ServiceError, v1
+from anchorsmith import ServiceError, v1
 from support import faulty_worker
 from support.datasets import pictures, write_voc
 from support.stack import certificates, free_port, health, unnamed, until
@@ -143,7 +143,7 @@ def test_a_full_redis_refuses_new_jobs_and_finishes_the_accepted(stack, voc, exp
     stack.redis.config_set("maxmemory", 1)
     with pytest.raises(redis.OutOfMemoryError):
         stack.redis.set("any", "thing")
-    with pytest.raises(InputError, match="nearly full"):
+    with pytest.raises(ServiceError, match="nearly full"):
         stack.client.submit(voc)
     stack.redis.config_set("maxmemory", 0)
     worker = stack.start_worker()

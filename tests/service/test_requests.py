@@ -64,8 +64,8 @@ def test_limits_answer_resource_exhausted(stack, tmp_path):
     stack.start(workers=0, max_active_jobs=2, max_upload_bytes=100)
     client = stack.client
 
-    def refusal(**options):
-        with pytest.raises(InputError) as refused:
+    def refusal(kind=InputError, **options):
+        with pytest.raises(kind) as refused:
             client.submit(tmp_path, **options)
         assert refused.value.reason.status == "RESOURCE_EXHAUSTED"
         return str(refused.value)
@@ -74,7 +74,7 @@ def test_limits_answer_resource_exhausted(stack, tmp_path):
     assert "too large" in refusal(classes=["x" * 1000] * 2000)
     assert "100 bytes" in refusal(upload=True)
     first, _ = client.submit(tmp_path, request_id="first"), client.submit(tmp_path)
-    assert "2 unfinished jobs" in refusal()
+    assert "2 unfinished jobs" in refusal(ServiceError)
     assert client.submit(tmp_path, request_id="first").name == first.name
     assert client.cancel(first.name).state == v1.Job.CANCELLED
     assert client.submit(tmp_path).state == v1.Job.QUEUED

@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 
 import anchorsmith
-from anchorsmith import Client, InputError, names, reading, v1
+from anchorsmith import Client, InputError, v1
 from anchorsmith.dataset import upload
-from anchorsmith.options import to_spec
-from anchorsmith.spec import resolve
+from anchorsmith.pipeline import reading
+from anchorsmith.spec import names
+from anchorsmith.spec.keywords import to_spec
+from anchorsmith.spec.resolve import resolve
 from support import datasets
 from support.datasets import pictures, write, write_voc, write_yolo
 from support.stack import cli, unnamed

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 
 import anchorsmith
-from anchorsmith import reading
-from anchorsmith.dataset.sample import usable_sample
-from anchorsmith.options import to_spec
-from anchorsmith.spec import resolve
+from anchorsmith.pipeline import reading
+from anchorsmith.spec.keywords import to_spec
+from anchorsmith.spec.resolve import resolve
+from anchorsmith.tasks.base import Inputs
 
 
 @dataclass
@@ -136,8 +136,8 @@ def sizes_of(made):
 def read(source, **options):
     """The sorted sizes that a fit would see, in image pixels by default, and its account."""
     spec = resolve(to_spec(source, {"resize": "none", **options}))
-    sample = usable_sample(reading.read(spec.source, spec, lambda _: None), spec)
-    return sorted(sample.sizes.T.astype(float).round(2).tolist()), sample.dataset
+    boxes = Inputs(spec, [reading.read(spec.source, spec, lambda _: None)]).boxes()
+    return sorted(boxes.sizes.T.astype(float).round(2).tolist()), boxes.dataset
 
 
 def refusal(source, **options):

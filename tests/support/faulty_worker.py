@@ -18,17 +18,17 @@ COMMAND = [sys.executable, __file__]
 
 
 def misbehaving(stage, function):
-    def run(work):
-        where, _, action = work.job.labels.get("fault", "").partition(" ")
+    def run(context):
+        where, _, action = context.job.labels.get("fault", "").partition(" ")
         if where == v1.Progress.Stage.Name(stage):
             if action == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
-            marker = Path(work.job.labels.get("marker", "/"))
+            marker = Path(context.job.labels.get("marker", "/"))
             if action == "hang" or not marker.exists():
                 if action == "pause":
                     marker.write_text(str(os.getpid()))
-                time.sleep(float(work.job.labels.get("seconds", 600)))
-        return function(work)
+                time.sleep(float(context.job.labels.get("seconds", 600)))
+        return function(context)
 
     return run
 

@@ -2,25 +2,27 @@
 
 import numpy as np
 
+from anchorsmith.engine.climb import IOU
+
 
 def iou(sizes, anchors):
     overlap = np.minimum(sizes[:, None], anchors[None]).prod(axis=2)
     return overlap / (sizes.prod(axis=1)[:, None] + anchors.prod(axis=1)[None] - overlap)
 
 
-def ratio(sizes, anchors, match=0.25):
+def ratio(sizes, anchors, cutoff):
     ratios = sizes[:, None] / anchors[None]
     scores = np.minimum(ratios, 1 / ratios).min(axis=2)
-    return np.where(scores > match, scores, 0)
+    return np.where(scores > cutoff, scores, 0)
 
 
-def scores(sizes, anchors, match):
+def scores(sizes, anchors, objective):
     sizes, anchors = np.asarray(sizes, float), np.asarray(anchors, float)
-    return ratio(sizes, anchors, match) if match else iou(sizes, anchors)
+    return ratio(sizes, anchors, objective.cutoff) if objective.by_ratio else iou(sizes, anchors)
 
 
-def objective(sizes, anchors, match=0.0, weights=None):
-    return np.average(scores(sizes, anchors, match).max(axis=1), weights=weights)
+def objective(sizes, anchors, objective=IOU, weights=None):
+    return np.average(scores(sizes, anchors, objective).max(axis=1), weights=weights)
 
 
 def random_sizes(count, seed=0):

@@ -17,7 +17,7 @@ import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from anchorsmith import Client
-from anchorsmith.stack import server
+from anchorsmith.server.stack import server
 
 
 def until(condition, seconds=60):

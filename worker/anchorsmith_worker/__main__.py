@@ -7,9 +7,12 @@ import warnings
 from celery import signals
 from celery.exceptions import SecurityWarning
 
-from anchorsmith import logs, pipeline
+from anchorsmith.environment import load
 from anchorsmith.errors import invalid, run_program
-from anchorsmith.settings import Limits, Settings, load
+from anchorsmith.pipeline import stages
+from anchorsmith.server import logs
+from anchorsmith.server.settings import Settings
+from anchorsmith.storage.limits import Limits
 from anchorsmith_worker.tasks import worker_app
 
 
@@ -25,7 +28,7 @@ def _work() -> None:
         raise invalid("set ANCHORSMITH_ROOTS to the places that this worker may read")
     app = worker_app(settings)
     # The children are forked from here, so each starts with the kernels loaded.
-    pipeline.warm_up()
+    stages.warm_up()
     gc.freeze()
     signals.setup_logging.connect(_keep_our_logging)
     warnings.simplefilter("ignore", SecurityWarning)

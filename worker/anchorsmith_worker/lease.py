@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from anchorsmith.errors import Reason, ServiceError
-from anchorsmith.jobs.attempts import Attempts
-from anchorsmith.jobs.unit import Attempt
-from anchorsmith.settings import Settings
+from anchorsmith.server.jobs.attempts import Attempts
+from anchorsmith.server.jobs.unit import Attempt
+from anchorsmith.server.settings import Settings
 
 LONGEST_PAUSE_SECONDS = 0.75
 

@@ -13,36 +13,40 @@ from anchorsmith.dataset import codec, digest
 from anchorsmith.dataset.part import Reading
 from anchorsmith.engine.search import ALGORITHM_REVISION
 from anchorsmith.errors import InputError
-from anchorsmith.options import LOCATIONS
-from anchorsmith.pipeline import Inputs
-from anchorsmith.result import Result
-from anchorsmith.spec import reading_key
-from anchorsmith.storage.base import Witness
+from anchorsmith.spec.options import LOCATIONS
+from anchorsmith.spec.resolve import reading_key
+from anchorsmith.spec.tasks import task_of
+from anchorsmith.storage.base import StoreAnswers
 from anchorsmith.storage.locate import Locator
-from anchorsmith.tasks.charts import worst_boxes
-from anchorsmith.tasks.scoring import tally_on
-from anchorsmith_worker.work import Work
+from anchorsmith.tasks.base import Inputs, module_of
+from anchorsmith_worker.context import UnitContext
 
 
-def kept_boxes(work: Work) -> list[Reading] | None:
-    if not (data := work.caches.boxes(_boxes_key(work))):
+def kept_boxes(context: UnitContext) -> list[Reading] | None:
+    if not (data := context.caches.boxes(_boxes_key(context))):
         return None
     try:
-        witness, readings = codec.decode(data, tuple[Witness, list[Reading]])
-        return readings if Locator(work.roots).confirms(witness) else None
+        answers, readings = codec.decode(data, tuple[StoreAnswers, list[Reading]])
+        return readings if Locator(context.roots).confirms(answers) else None
     except (InputError, msgspec.DecodeError):
         return None
 
 
-def keep_boxes(work: Work, witnesses: list[Witness | None], readings: list[Reading]) -> None:
-    if None in witnesses:
+def keep_boxes(
+    context: UnitContext, all_answers: list[StoreAnswers | None], readings: list[Reading]
+) -> None:
+    if None in all_answers:
         return
-    seen = {pair for witness in witnesses if witness for pair in witness.items()}
-    witness, budget = dict(seen), work.settings.kept_boxes_bytes
+    seen = {pair for answers in all_answers if answers for pair in answers.items()}
+    answers, budget = dict(seen), context.settings.kept_boxes_bytes
     least_bytes = sum(p.boxes.sizes.nbytes for r in readings for p in r.parts if p.boxes)
     # Looking again shows that nothing changed between the listing and the reading.
-    if len(witness) == len(seen) and least_bytes < budget and Locator(work.roots).confirms(witness):
-        work.caches.keep_boxes(_boxes_key(work), codec.encode((witness, readings)), budget)
+    if (
+        len(answers) == len(seen)
+        and least_bytes < budget
+        and Locator(context.roots).confirms(answers)
+    ):
+        context.caches.keep_boxes(_boxes_key(context), codec.encode((answers, readings)), budget)
 
 
 def outcome_key(inputs: Inputs) -> str:
@@ -51,32 +55,29 @@ def outcome_key(inputs: Inputs) -> str:
     spec.MergeFrom(inputs.spec)
     for field in LOCATIONS:
         spec.ClearField(field)
-    contents = [digest.of_boxes(p.boxes for p in r.chosen() if p.boxes) for r in inputs.readings]
+    contents = [
+        digest.to_hex(p.boxes.digest() for p in r.chosen() if p.boxes) for r in inputs.readings
+    ]
     contents += [digest.to_hex(p.digest for p in r.chosen()) for r in inputs.readings]
     text = f"{ALGORITHM_REVISION} {contents}".encode() + spec.SerializeToString(deterministic=True)
     return hashlib.sha256(text).hexdigest()
 
 
-def cached_outcome(work: Work, inputs: Inputs, cache_key: str) -> v1.Job | None:
+def cached_outcome(context: UnitContext, inputs: Inputs, cache_key: str) -> v1.Job | None:
     """With this job's names of files and places. If none differs, it is the same result."""
-    if not (outcome := work.caches.outcome(cache_key)):
+    if not (outcome := context.caches.outcome(cache_key)):
         return None
     before = outcome.SerializeToString(deterministic=True)
-    held = getattr(outcome, outcome.WhichOneof("outcome") or "")
-    held.spec.CopyFrom(inputs.spec)
-    describing = (held.a, held.b) if outcome.HasField("comparison") else (held,)
-    for source, holder in enumerate(describing):
-        holder.dataset.CopyFrom(inputs.sample(source).dataset)
+    module_of(inputs.spec).relabel(getattr(outcome, task_of(inputs.spec).outcome), inputs)
     if outcome.HasField("result"):
-        scored = tally_on(inputs.sample(), Result(held).anchors, inputs.spec)
-        del held.charts.worst[:]
-        held.charts.worst.extend(worst_boxes(inputs.sample(), scored))
-        held.dataset_version = work.job.dataset_version
+        outcome.result.dataset_version = context.job.dataset_version
         if outcome.SerializeToString(deterministic=True) != before:
-            held.ClearField("name")
+            outcome.result.ClearField("name")
     return outcome
 
 
-def _boxes_key(work: Work) -> str:
-    roots = work.roots.places if work.roots else []
-    return hashlib.sha256(f"{roots} {reading_key(work.spec)}".encode(errors="replace")).hexdigest()
+def _boxes_key(context: UnitContext) -> str:
+    roots = context.roots.places if context.roots else []
+    return hashlib.sha256(
+        f"{roots} {reading_key(context.spec)}".encode(errors="replace")
+    ).hexdigest()

@@ -2,90 +2,89 @@
 
 from collections.abc import Callable
 
-from anchorsmith import pipeline, v1
+from anchorsmith import v1
 from anchorsmith.dataset import codec, upload
-from anchorsmith.dataset.plan import plan
-from anchorsmith.dataset.shard import read_shard
-from anchorsmith.engine.goal import Candidate, Search
-from anchorsmith.engine.search import estimate, run_restarts
-from anchorsmith.jobs.attempts import Ending, Output
-from anchorsmith.spec import sources
-from anchorsmith.storage.base import Witness
+from anchorsmith.dataset.find.plan import plan
+from anchorsmith.dataset.read.shard import read_shard
+from anchorsmith.engine.goal import Search
+from anchorsmith.pipeline import stages
+from anchorsmith.server.jobs.attempts import JobOutput, UnitOutput
+from anchorsmith.spec.resolve import sources
+from anchorsmith.storage.base import StoreAnswers
+from anchorsmith.tasks.base import job_with_outcome, module_of
 from anchorsmith_worker import reuse
-from anchorsmith_worker.work import Work
+from anchorsmith_worker.context import UnitContext
 
 Stage = v1.Progress
-Units = list[tuple[int, int, int]]
 
 
-def listing(work: Work) -> Output:
-    job = work.job
+def listing(context: UnitContext) -> UnitOutput:
+    job = context.job
     ready = (
-        upload.unpack(work.caches.upload(job.upload), work.spec)
+        upload.unpack(context.caches.upload(job.upload), context.spec)
         if job.upload
-        else reuse.kept_boxes(work)
+        else reuse.kept_boxes(context)
     )
     if ready:
         scratch = {f"parts:{i}": codec.encode(each.parts) for i, each in enumerate(ready)}
         scratch["plans"] = codec.encode([(each.overview, 1) for each in ready])
-        return Output({**scratch, "listed": codec.encode((None, 0))}, Stage.COMPRESSING)
+        return UnitOutput({**scratch, "listed": codec.encode((None, 0))}, Stage.COMPRESSING)
 
-    plans = [plan(location, work.spec, work.locator) for location in sources(work.spec)]
+    plans = [plan(location, context.spec, context.locator) for location in sources(context.spec)]
     shards = [shard for _, some in plans for shard in some]
     scratch = {f"shard:{i}": codec.encode_shard(shard) for i, shard in enumerate(shards)}
     scratch["plans"] = codec.encode([(overview, len(some)) for overview, some in plans])
-    scratch["listed"] = codec.encode((work.locator.witness(), len(shards)))
-    return Output(scratch, Stage.READING, len(shards))
+    scratch["listed"] = codec.encode((context.locator.answers(), len(shards)))
+    return UnitOutput(scratch, Stage.READING, len(shards))
 
 
-def reading(work: Work) -> Output:
-    shard = codec.decode_shard(work.raw(f"shard:{work.index}"))
-    parts = codec.encode(read_shard(shard, work.spec, work.locator))
+def reading(context: UnitContext) -> UnitOutput:
+    shard = codec.decode_shard(context.raw(f"shard:{context.index}"))
+    parts = codec.encode(read_shard(shard, context.spec, context.locator))
     # The shard's list of files has served its purpose, and would count against Redis's memory.
-    outputs = {"parts": parts, "seen": codec.encode((work.locator.witness(),)), "shard": b""}
-    return Output(
-        {f"{name}:{work.index}": data for name, data in outputs.items()}, Stage.COMPRESSING
+    outputs = {"parts": parts, "seen": codec.encode((context.locator.answers(),)), "shard": b""}
+    return UnitOutput(
+        {f"{name}:{context.index}": data for name, data in outputs.items()}, Stage.COMPRESSING
     )
 
 
-def compressing(work: Work) -> Output | Ending:
-    inputs = work.inputs()
-    witness, shards = work.one("listed", tuple[Witness | None, int])
-    if witness:
-        later = [each for (each,) in work.gather("seen", shards, tuple[Witness | None])]
-        reuse.keep_boxes(work, [witness, *later], inputs.readings)
+def compressing(context: UnitContext) -> UnitOutput | JobOutput:
+    inputs = context.inputs()
+    answers, shards = context.one("listed", tuple[StoreAnswers | None, int])
+    if answers:
+        later = [
+            each for (each,) in context.gather("seen", range(shards), tuple[StoreAnswers | None])
+        ]
+        reuse.keep_boxes(context, [answers, *later], inputs.readings)
 
     cache_key = reuse.outcome_key(inputs)
-    if cached := reuse.cached_outcome(work, inputs, cache_key):
-        return Ending(cached, inputs.readings[0].digests(), cache_key, cache_hit=True)
-    searches = pipeline.compress(inputs)
-    if isinstance(searches, v1.Job):
-        faulty = searches.inspection.HasField("fault")
-        return Ending(searches, {} if faulty else inputs.readings[0].digests())
-    units = pipeline.units(searches)
-    scratch = {f"search:{i}": codec.encode(search) for i, search in enumerate(searches)}
+    if cached := reuse.cached_outcome(context, inputs, cache_key):
+        return JobOutput(cached, inputs.digests(), cache_key, cache_hit=True)
+    if not (searches := module_of(inputs.spec).searches(inputs)):
+        return JobOutput(job_with_outcome(inputs, {}), inputs.digests())
+    units = stages.units(searches)
+    scratch = {f"search:{name}": codec.encode(search) for name, search in searches.items()}
     scratch |= {"units": codec.encode(units), "cache_key": cache_key.encode()}
-    return Output(scratch, Stage.SEARCHING, len(units))
+    return UnitOutput(scratch, Stage.SEARCHING, len(units))
 
 
-def searching(work: Work) -> Output:
-    place, first, end = work.one("units", Units)[work.index]
-    search = work.one(f"search:{place}", Search)
-    found = run_restarts(search, range(first, end))
-    score = estimate(search, found[0]) if place == 0 else None
-    return Output({f"found:{work.index}": codec.encode(found)}, Stage.SCORING, score=score)
+def searching(context: UnitContext) -> UnitOutput:
+    unit = context.one("units", list[stages.Restarts])[context.index]
+    finalists = stages.run_unit(unit, context.one(f"search:{unit.search}", Search))
+    scratch = {f"finalists:{context.index}": codec.encode(finalists)}
+    return UnitOutput(scratch, Stage.SCORING, score=finalists.score)
 
 
-def scoring(work: Work) -> Ending:
-    units, inputs = work.one("units", Units), work.inputs()
-    searches = list(work.gather("search", units[-1][0] + 1, Search))
-    outcome = pipeline.finish(
-        inputs, searches, list(work.gather("found", len(units), list[Candidate]))
-    )
-    return Ending(outcome, inputs.readings[0].digests(), work.raw("cache_key").decode())
+def scoring(context: UnitContext) -> JobOutput:
+    units, inputs = context.one("units", list[stages.Restarts]), context.inputs()
+    names = list(dict.fromkeys(unit.search for unit in units))
+    searches = dict(zip(names, context.gather("search", names, Search), strict=True))
+    by_unit = context.gather("finalists", range(len(units)), stages.Finalists)
+    outcome = stages.finish(inputs, searches, by_unit)
+    return JobOutput(outcome, inputs.digests(), context.raw("cache_key").decode())
 
 
-STAGES: dict[int, Callable[[Work], Output | Ending]] = {
+STAGES: dict[int, Callable[[UnitContext], UnitOutput | JobOutput]] = {
     Stage.LISTING: listing,
     Stage.READING: reading,
     Stage.COMPRESSING: compressing,

@@ -8,15 +8,15 @@ from redis import RedisError
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError, Reason, ServiceError
-from anchorsmith.jobs.attempts import Attempts, Output
-from anchorsmith.jobs.connection import Database
-from anchorsmith.jobs.queue import celery_app, publish
-from anchorsmith.jobs.unit import Attempt, Unit, task_name
-from anchorsmith.settings import Settings
+from anchorsmith.server.jobs.attempts import Attempts, UnitOutput
+from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.queue import celery_app, publish
+from anchorsmith.server.jobs.unit import Attempt, Unit, task_name
+from anchorsmith.server.settings import Settings
+from anchorsmith_worker.context import UnitContext
 from anchorsmith_worker.heartbeat import heartbeat
 from anchorsmith_worker.lease import holding
 from anchorsmith_worker.stages import STAGES
-from anchorsmith_worker.work import Work
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,9 @@ class _Runner:
         about, stage = {"job": attempt.unit.job}, v1.Progress.Stage.Name(attempt.unit.stage).lower()
         try:
             with holding(attempt, self._attempts, self._settings):
-                output = STAGES[attempt.unit.stage](Work(attempt, self._database, self._settings))
+                output = STAGES[attempt.unit.stage](
+                    UnitContext(attempt, self._database, self._settings)
+                )
         except AnchorsmithError as error:
             log.info("%s failed: %s", stage, error, extra=about)
             self._attempts.fail(attempt, error)
@@ -78,7 +80,7 @@ class _Runner:
             cause = f"{stage} hit {type(error).__name__}: {error}"
             self._attempts.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
         else:
-            if isinstance(output, Output):
+            if isinstance(output, UnitOutput):
                 return self._attempts.finish(attempt, output)
             self._attempts.succeed(attempt, output)
             log.info("done from the cache" if output.cache_hit else "done", extra=about)

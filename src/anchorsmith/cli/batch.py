@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,14 @@ from anchorsmith import v1
 from anchorsmith.cli import options
 from anchorsmith.cli.batch_file import Entry, read_entries
 from anchorsmith.errors import AnchorsmithError, Reason, exit_code, invalid
-from anchorsmith.options import LOCATIONS, to_spec
-from anchorsmith.result import to_json
+from anchorsmith.pipeline.local import InProcess
+from anchorsmith.results.saved import to_json
+from anchorsmith.results.verbs import Verbs
+from anchorsmith.spec.options import LOCATIONS, OPTIONS
+from anchorsmith.spec.parsing import parse
+from anchorsmith.spec.tasks import TASKS
 
+BY_FLAG = {options.flag_of(name).split("/")[0].removeprefix("--"): name for name in OPTIONS}
 AT_ONCE = 16
 BUSY_SECONDS = 600
 """How long an entry waits for room on a service that is at its limits."""
@@ -24,8 +28,7 @@ BUSY_SECONDS = 600
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@options.fitting
-@options.reading
+@options.of_task(v1.Spec.FIT)
 @options.on_server
 def batch(file: Path, server: str | None, **given: Any) -> None:
     """Fit every dataset that FILE lists, and print one JSON line for each, in order.
@@ -34,14 +37,17 @@ def batch(file: Path, server: str | None, **given: Any) -> None:
     has changed. The exit code is 0 only if all succeeded.
     """
     defaults = {name: value for name, value in given.items() if value is not None}
-    entries, run = read_entries(file), _runner(server)
+    entries, client = read_entries(file), options.connect(server) if server else None
+    if client:
+        # Fail once, and not once an entry, if the service is not there.
+        next(client.versions(), None)
 
     def attempt(entry: Entry) -> tuple[Entry, int]:
         line: Entry = {
             name: entry[name] for name in ("source", "dataset", "version") if name in entry
         }
         try:
-            job = run(_located(defaults, entry, file.parent))
+            job = _fit(client or InProcess(), defaults | _options(entry, file.parent))
         except AnchorsmithError as error:
             failure = {"reason": error.reason, "message": error.message}
             return {**line, "state": "FAILED", "error": failure}, exit_code(error)
@@ -64,50 +70,29 @@ def batch(file: Path, server: str | None, **given: Any) -> None:
     sys.exit(max(codes))
 
 
-def _located(defaults: Entry, entry: Entry, folder: Path) -> Entry:
-    """An entry's options, parsed as the command line's are, with paths from the file's folder."""
-    parameters = {flag.lstrip("-"): p for p in batch.params for flag in (*p.opts, p.name or "")}
-    parsed = dict(defaults)
+def _options(entry: Entry, folder: Path) -> Entry:
+    """Parsed as the command line's are, with paths from the file's folder."""
+    parsed = {}
     for key, value in entry.items():
-        parameter = parameters.get(key)
-        name = parameter.name if parameter and parameter.name else key
-        if (
-            name in (*LOCATIONS, "config")
-            and isinstance(value, str)
-            and os.path.lexists(folder / value)
-        ):
-            value = str(folder / value)
-        elif parameter and isinstance(value, str) and not parameter.multiple:
-            try:
-                value = parameter.type(value)
-            except click.BadParameter as error:
-                raise invalid(f"{key} of {entry.get('source')}: {error.message}") from None
-        parsed[name] = [int(v) for v in value if str(v).isdecimal()] if name == "strides" else value
+        name = BY_FLAG.get(key, key)
+        if name != "source":
+            TASKS[v1.Spec.FIT].refuse_others([name])
+            value = parse(name, value)
+        is_path = name in (*LOCATIONS, "config") and isinstance(value, str)
+        parsed[name] = str(folder / value) if is_path and os.path.lexists(folder / value) else value
     if not isinstance(parsed.get("source"), str):
         raise invalid(f"the entry {entry} has no source")
     return parsed
 
 
-def _runner(server: str | None) -> Callable[[Entry], v1.Job]:
-    client = options.connect(server) if server else None
-    if client:
-        # Fail once, and not once an entry, if the service is not there.
-        next(client.versions(), None)
-
-    def run(entry: Any) -> v1.Job:
-        source = entry.pop("source")
-        if not client:
-            from anchorsmith import local
-
-            own: Any = {k: v for k, v in entry.items() if k not in ("dataset", "version", "labels")}
-            return local.run(to_spec(source, own))
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                return client.run(v1.Spec.FIT, source, entry)
-            except AnchorsmithError as error:
-                if error.reason != Reason.BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.5)
-
-    return run
+def _fit(verbs: Verbs, entry: Entry) -> v1.Job:
+    source, deadline = entry.pop("source"), time.monotonic() + BUSY_SECONDS
+    if isinstance(verbs, InProcess):
+        entry |= dict.fromkeys(("dataset", "version", "labels"))
+    while True:
+        try:
+            return verbs.run(v1.Spec.FIT, source, entry)
+        except AnchorsmithError as error:
+            if error.reason != Reason.BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anchorsmith.errors import invalid
-from anchorsmith.files import read_whole
+from anchorsmith.files import read_whole, to_text
 
 Entry = dict[str, Any]
 
@@ -15,8 +15,13 @@ def read_entries(file: Path) -> list[Entry]:
     """From YAML or JSON, JSON Lines, CSV with a `source` column, or one source a line."""
     import yaml
 
-    data = read_whole(file, 1 << 28)
-    text = data.decode(json.detect_encoding(data), "replace")
+    class TextLoader(yaml.SafeLoader):
+        """Scalars but null stay text, or the version 1.10 would become 1.1."""
+
+    for kind in ("bool", "int", "float", "timestamp"):
+        TextLoader.add_constructor(f"tag:yaml.org,2002:{kind}", lambda _, node: node.value)
+
+    text = to_text(read_whole(file, 1 << 28))
     lines = [line.strip() for line in text.splitlines() if line.strip()[:1] not in "#"]
     suffix, defaults = file.suffix.lower(), Entry()
     listed: Any = lines
@@ -26,8 +31,7 @@ def read_entries(file: Path) -> list[Entry]:
         elif suffix == ".json":
             listed = json.loads(text, parse_float=str, parse_int=str)
         elif suffix in (".yaml", ".yml"):
-            # Scalars stay text, or the version 1.10 would become 1.1.
-            listed = yaml.load(text, yaml.BaseLoader)
+            listed = yaml.load(text, TextLoader)
         elif suffix == ".csv" and lines:
             rows = csv.DictReader(
                 lines, delimiter=max(",;\t", key=lines[0].count), restkey="extra cells"

@@ -5,17 +5,18 @@ from itertools import islice
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options, render
-from anchorsmith.result import to_json
+from anchorsmith.cli import options
+from anchorsmith.results.saved import to_json
+from anchorsmith.results.tables import table
 
 
 @click.command()
-@options.dataset_and_version
+@options.named("dataset", "version")
 @options.limit
 @options.server
 @options.as_json
 def results(
-    dataset: str | None, version: str | None, limit: int, server: str, as_json: bool
+    dataset: str | None, version: str | None, limit: int, server: str | None, as_json: bool
 ) -> None:
     """List results, newest first."""
     found = [
@@ -35,7 +36,7 @@ def results(
         ]
         for r in found
     ]
-    click.echo(render.table([["Result", "Version", "For", "Anchors", "Mean IoU"], *rows], range(3)))
+    click.echo(table([["Result", "Version", "For", "Anchors", "Mean IoU"], *rows], range(3)))
 
 
 @click.command()
@@ -43,21 +44,21 @@ def results(
 @options.limit
 @options.server
 @options.as_json
-def versions(dataset: str, limit: int, server: str, as_json: bool) -> None:
+def versions(dataset: str, limit: int, server: str | None, as_json: bool) -> None:
     """List the versions of DATASET, or of all datasets, with the content they are pinned to."""
     found = list(islice(options.connect(server).versions(dataset), limit))
     if as_json:
         click.echo(to_json(v1.ListDatasetVersionsResponse(dataset_versions=found)))
         return
     rows = [[each.name, *pinned] for each in found for pinned in sorted(each.digests.items())]
-    click.echo(render.table([["Version", "Split", "Digest"], *rows], range(3)))
+    click.echo(table([["Version", "Split", "Digest"], *rows], range(3)))
 
 
 @click.command()
 @click.argument("name")
 @click.option("--force", is_flag=True, help="Delete a version's results with it.")
 @options.server
-def delete(name: str, force: bool, server: str) -> None:
+def delete(name: str, force: bool, server: str | None) -> None:
     """Delete a job, a result or a version, by its full NAME."""
     options.connect(server).delete(name, force=force)
     click.echo(f"Deleted {name}")

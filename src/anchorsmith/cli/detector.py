@@ -6,27 +6,18 @@ from typing import Any
 
 import click
 
-from anchorsmith import detectors, v1
-from anchorsmith.cli import options, render
-from anchorsmith.cli.running import find_result, run_task
+from anchorsmith import v1
+from anchorsmith.cli import options
+from anchorsmith.cli.running import find_result, run_task, show
 from anchorsmith.detectors import numbers
+from anchorsmith.detectors.export import export as exported
 from anchorsmith.errors import invalid
-from anchorsmith.spec import CHECK_DEFAULTS
 
 
 @click.command()
 @click.argument("source")
-@options.detector
 @click.option("--result", metavar="RESULT", help="Check the anchors of an earlier fit.")
-@click.option("--min-bpr", type=float, help=f"[default: {CHECK_DEFAULTS.min_bpr}]")
-@click.option(
-    "--min-class-bpr",
-    type=float,
-    help=f"For a class with 10 or more unmatched boxes. [default: {CHECK_DEFAULTS.min_class_bpr}]",
-)
-@click.option("--min-iou", type=float, help="The least mean IoU. [default: any]")
-@click.option("--min-fitness", type=float, help="[default: any]")
-@options.reading
+@options.of_task(v1.Spec.CHECK)
 @options.on_server
 @options.as_json
 def check(source: str, result: str | None, server: str | None, as_json: bool, **spec: Any) -> None:
@@ -44,17 +35,17 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
         if not (spec["config"] or spec["detector"]):
             spec |= {name: value for name, value in fitted.items() if spec[name] is None}
     outcome = run_task(v1.Spec.CHECK, source, spec, server).check
-    render.show(outcome, as_json)
+    show(outcome, as_json)
     sys.exit(0 if outcome.passed else 1)
 
 
 @click.command()
 @click.argument("result")
-@options.for_detector
+@options.named("detector")
 @options.server
-def export(result: str, detector: str | None, server: str) -> None:
+def export(result: str, detector: str | None, server: str | None) -> None:
     """Print RESULT, a saved --json file or a name, in the form that a detector takes."""
-    written = detectors.export(find_result(result, server), detector or "")
+    written = exported(find_result(result, server), detector or "")
     click.echo(written.text, nl=False)
     for note in written.notes:
         click.echo(note, err=True)
@@ -68,7 +59,7 @@ def export(result: str, detector: str | None, server: str) -> None:
     "--force", is_flag=True, help="Write anchors that were fitted for another input size."
 )
 @options.server
-def apply(result: str, file: str, diff: bool, force: bool, server: str) -> None:
+def apply(result: str, file: str, diff: bool, force: bool, server: str | None) -> None:
     """Write the anchors of RESULT into FILE, a YOLOv5 or YOLOv7 model YAML or a Darknet cfg."""
     from anchorsmith.detectors.config import Config
 

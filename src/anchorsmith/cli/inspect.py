@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options, render
-from anchorsmith.cli.running import run_task
+from anchorsmith.cli import options
+from anchorsmith.cli.running import run_task, show
 from anchorsmith.errors import error_for
 from anchorsmith.files import write_whole
-from anchorsmith.spec import MAX_PROBLEMS
+from anchorsmith.spec.options import MAX_PROBLEMS
 
 
 @click.command()
 @click.argument("source")
-@options.reading
+@options.of_task(v1.Spec.INSPECT)
 @click.option(
     "--problems",
     "problems_file",
@@ -35,7 +35,7 @@ def inspect(
     inspection = run_task(v1.Spec.INSPECT, source, spec, server).inspection
     if problems_file:
         write_whole(problems_file, _as_csv(inspection))
-    render.show(inspection, as_json)
+    show(inspection, as_json)
     if inspection.HasField("fault"):
         raise error_for(inspection.fault.reason, inspection.fault.message)
 

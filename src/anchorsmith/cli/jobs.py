@@ -6,20 +6,20 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options, render
+from anchorsmith.cli import options
 from anchorsmith.cli.progress import describe, show_progress
 from anchorsmith.errors import printable
-from anchorsmith.result import to_json
+from anchorsmith.results.saved import to_json
+from anchorsmith.results.tables import table
+from anchorsmith.results.text import text
 
 
 @click.command()
 @click.argument("source")
-@options.fitting
-@options.reading
-@options.job
+@options.of_task(v1.Spec.FIT)
 @options.server
 @options.as_json
-def submit(source: str, server: str, as_json: bool, **spec: Any) -> None:
+def submit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
     """Queue a fit on the service and print the job's name."""
     job = options.connect(server).submit(source, **spec)
     click.echo(to_json(job) if as_json else job.name)
@@ -29,7 +29,7 @@ def submit(source: str, server: str, as_json: bool, **spec: Any) -> None:
 @click.argument("job")
 @options.server
 @options.as_json
-def get(job: str, server: str, as_json: bool) -> None:
+def get(job: str, server: str | None, as_json: bool) -> None:
     """Print a job as it stands, with its result if it has one."""
     _print(options.connect(server).get(job), as_json)
 
@@ -38,9 +38,9 @@ def get(job: str, server: str, as_json: bool) -> None:
 @click.argument("job")
 @options.server
 @options.as_json
-def watch(job: str, server: str, as_json: bool) -> None:
+def watch(job: str, server: str | None, as_json: bool) -> None:
     """Follow a job to its end. The exit code is the job's."""
-    from anchorsmith.client import succeeded
+    from anchorsmith.client.client import succeeded
 
     with show_progress() as progress:
         for snapshot in options.connect(server).watch(job):
@@ -55,7 +55,7 @@ def watch(job: str, server: str, as_json: bool) -> None:
 @click.argument("job")
 @options.server
 @options.as_json
-def cancel(job: str, server: str, as_json: bool) -> None:
+def cancel(job: str, server: str | None, as_json: bool) -> None:
     """Stop a job."""
     stopped = options.connect(server).cancel(job)
     click.echo(to_json(stopped) if as_json else f"{stopped.name}: {_state(stopped)}")
@@ -63,12 +63,11 @@ def cancel(job: str, server: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--state", "states", multiple=True, help="Such as running or failed.")
-@options.labels
-@options.dataset_and_version
+@options.named("labels", "dataset", "version")
 @options.limit
 @options.server
 @options.as_json
-def jobs(limit: int, server: str, as_json: bool, **filters: Any) -> None:
+def jobs(limit: int, server: str | None, as_json: bool, **filters: Any) -> None:
     """List jobs, newest first."""
     found = list(islice(options.connect(server).jobs(**filters), limit))
     if as_json:
@@ -78,7 +77,7 @@ def jobs(limit: int, server: str, as_json: bool, **filters: Any) -> None:
         [job.name, _state(job), f"{job.create_time.ToDatetime():%F %T}", printable(job.spec.source)]
         for job in found
     ]
-    click.echo(render.table([["Job", "State", "Created, UTC", "Source"], *rows], range(4)))
+    click.echo(table([["Job", "State", "Created, UTC", "Source"], *rows], range(4)))
 
 
 def _print(job: v1.Job, as_json: bool) -> None:
@@ -89,7 +88,7 @@ def _print(job: v1.Job, as_json: bool) -> None:
     if job.HasField("error"):
         click.echo(job.error.message)
     elif outcome := job.WhichOneof("outcome"):
-        click.echo(f"\n{render.text(getattr(job, outcome))}")
+        click.echo(f"\n{text(getattr(job, outcome))}")
 
 
 def _state(job: v1.Job) -> str:

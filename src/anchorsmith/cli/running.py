@@ -5,21 +5,30 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import click
+from google.protobuf.message import Message
+
 from anchorsmith import v1
 from anchorsmith.cli.options import connect
 from anchorsmith.cli.progress import show_progress
-from anchorsmith.names import DEFAULT_SERVER
-from anchorsmith.options import to_spec
+from anchorsmith.pipeline.local import InProcess
+from anchorsmith.results.saved import load_result, to_json
+from anchorsmith.results.text import text
+from anchorsmith.results.verbs import Verbs
+
+
+def runner(server: str | None) -> Verbs:
+    return connect(server) if server else InProcess()
 
 
 def run_task(task: v1.Spec.Task, source: str, options: Any, server: str | None) -> v1.Job:
     """A job that holds the task's outcome."""
     with show_progress() as progress:
-        if server:
-            return connect(server).run(task, source, options, progress)
-        from anchorsmith import local
+        return runner(server).run(task, source, options, progress)
 
-        return local.run(to_spec(source, options, task), progress)
+
+def show(outcome: Message, as_json: bool) -> None:
+    click.echo(to_json(outcome) if as_json else text(outcome))
 
 
 def is_result(reference: str) -> bool:
@@ -33,10 +42,7 @@ def is_result(reference: str) -> bool:
 
 def find_result(reference: str, server: str | None) -> v1.AnchorSet:
     if _is_name(reference):
-        address = server or os.environ.get("ANCHORSMITH_SERVER") or DEFAULT_SERVER
-        return connect(address).result(reference).message
-    from anchorsmith.saved import load_result
-
+        return connect(server).result(reference).message
     return load_result(reference)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F32, I32, Indices, Mask
 from anchorsmith.formats.labels import Labels
-from anchorsmith.skips import Skip
+from anchorsmith.formats.skips import Skip
 
 TOTAL_WEIGHT = 2**30
 SMALLEST_SCALE_SHARE = 0.01

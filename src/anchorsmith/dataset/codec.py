@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from anchorsmith.dataset.plan import Shard
+from anchorsmith.dataset.find.plan import Shard
 
 T = TypeVar("T")
 

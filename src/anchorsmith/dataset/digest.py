@@ -6,15 +6,11 @@ change; it is not built to resist someone who forges a collision.
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, U64
+from anchorsmith.arrays import F32, F64, U64, Indices
 from anchorsmith.formats.labels import Labels
-
-if TYPE_CHECKING:
-    from anchorsmith.dataset.part import Boxes
 
 Digest = tuple[int, int]
 BLOCK = 32768
@@ -55,16 +51,12 @@ def digest_of_sizes(sizes: F32) -> Digest:
     return digest_of(_words(sizes)[:, 0])
 
 
-def of_boxes(batches: Iterable["Boxes"]) -> str:
-    """Of the boxes as they are used, with image sizes from wherever those were found."""
-    return to_hex(
-        digest_of(
-            _mix(_words(boxes.image_sizes.T)[:, 0].copy())[boxes.image]
-            + hash_texts(boxes.class_names)[boxes.classes]
-            + _words(boxes.sizes.T)[:, 0]
-        )
-        for boxes in batches
-    )
+def digest_of_boxes(
+    sizes: F32, image: Indices, image_sizes: F32, classes: Indices, class_names: Sequence[str]
+) -> Digest:
+    """Of boxes as they are used, with image sizes from wherever those were found."""
+    frames = _mix(_words(image_sizes.T)[:, 0].copy())
+    return digest_of(frames[image] + hash_texts(class_names)[classes] + _words(sizes.T)[:, 0])
 
 
 def to_hex(digests: Iterable[Digest]) -> str:

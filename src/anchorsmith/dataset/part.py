@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from anchorsmith import paths, v1
+from anchorsmith import v1
 from anchorsmith.arrays import F32, U64, Indices
-from anchorsmith.dataset.digest import Digest, to_hex
-from anchorsmith.resize import to_input_px
+from anchorsmith.dataset.digest import Digest, digest_of_boxes, to_hex
+from anchorsmith.dataset.resize import to_input_px
+from anchorsmith.storage import paths
 
 
 @dataclass(frozen=True)
-class Boxes:
+class PartBoxes:
     """Not yet resized, so that one reading serves any input size."""
 
     sizes: F32
@@ -24,6 +25,11 @@ class Boxes:
     """(2, images); 0 where unknown and not needed."""
     classes: Indices
     class_names: list[str]
+
+    def digest(self) -> Digest:
+        return digest_of_boxes(
+            self.sizes, self.image, self.image_sizes, self.classes, self.class_names
+        )
 
     def input_px(self, spec: v1.Spec) -> F32:
         return to_input_px(self.sizes, self.normalized, self.image, self.image_sizes, spec)
@@ -60,7 +66,7 @@ class Part:
     splits: list[str]
     files: int
     digest: Digest
-    boxes: Boxes | None = None
+    boxes: PartBoxes | None = None
     """None for a file that could not be parsed."""
     images: int = 0
     skipped: dict[str, int] = field(default_factory=dict)

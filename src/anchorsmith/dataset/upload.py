@@ -9,7 +9,7 @@ from anchorsmith import v1
 from anchorsmith.dataset import codec
 from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.errors import invalid
-from anchorsmith.spec import reading_key, sources
+from anchorsmith.spec.resolve import reading_key, sources
 
 
 def pack(readings: list[Reading], spec: v1.Spec) -> bytes:

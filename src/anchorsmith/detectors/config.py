@@ -3,17 +3,16 @@
 This runs where the user is. The service never sees the file.
 """
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from anchorsmith import v1
-from anchorsmith.detectors import darknet, numbers, yolov5
-from anchorsmith.detectors.model import Model
+from anchorsmith.detectors import numbers, yolov5
+from anchorsmith.detectors.model import ConfigSyntax, Model
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5, profile_name
 from anchorsmith.errors import InputError, invalid
-from anchorsmith.files import read_whole, write_whole
+from anchorsmith.files import encoding_of, read_whole, to_text, write_whole
 
 LARGEST_BYTES = 1 << 20
 
@@ -34,13 +33,13 @@ class Config:
                 "detector give --for, --strides and --current"
             )
         data = read_whole(path, LARGEST_BYTES)
-        self._encoding = json.detect_encoding(data)
-        # Bytes that do not decode, as in an old comment, are written back as they were.
-        self.text = data.decode(self._encoding, "surrogateescape")
-        self._module = darknet if darknet.recognise(self.text) else yolov5
+        self._encoding = encoding_of(data)
         try:
-            self.model: Model = self._module.read(self.text)
-        except InputError as error:
+            # Bytes that do not decode, as in an old comment, are written back as they were.
+            self.text = to_text(data, "surrogateescape")
+            self._syntax = _syntax_of(self.text)
+            self.model: Model = self._syntax.read(self.text)
+        except (InputError, UnicodeError) as error:
             raise invalid(f"{path}: {error}") from None
 
     def spec(self, given: v1.Spec) -> v1.Spec:
@@ -82,11 +81,17 @@ class Config:
                 f"the result is for {made_for}, which is not the input of {self.path}; {again}, "
                 "or write it as it is with --force"
             )
-        after = self._module.rewrite(self.text, result)
-        notes = self._module.advice(self.path, model, result)
+        after = self._syntax.rewrite(self.text, result)
+        notes = self._syntax.advice(self.path, model, result)
         if result.spec.resize != (model.resize or PROFILES[model.detector].resize):
             notes.insert(0, f"The result has another resize rule than the file; better {again}.")
         return Edit(self.text, after, notes)
 
     def save(self, edit: Edit) -> None:
         write_whole(self.path, edit.after.encode(self._encoding, "surrogateescape"))
+
+
+def _syntax_of(text: str) -> ConfigSyntax:
+    """A file that nothing recognises is taken for YAML, whose reader says what it lacks."""
+    syntaxes = (profile.syntax for profile in PROFILES.values())
+    return next((syntax for syntax in syntaxes if syntax and syntax.recognise(text)), yolov5)

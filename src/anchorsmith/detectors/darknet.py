@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from anchorsmith import v1
-from anchorsmith.detectors import darknet_region, numbers
+from anchorsmith.detectors import numbers
 from anchorsmith.detectors.model import WARM_UP, Model, Splice, line_end, spliced
 from anchorsmith.errors import invalid
 
@@ -51,6 +51,15 @@ def write(result: v1.AnchorSet) -> v1.Export:
     return v1.Export(text="\n".join(heads), notes=[note])
 
 
+def write_region(result: v1.AnchorSet) -> v1.Export:
+    """Darknet v2 and K210: one head, with anchors in cells of its grid."""
+    if len(result.levels) != 1:
+        raise invalid(f"[region] is one head, not {len(result.levels)}; fit with --for darknet-v2")
+    count = len(result.levels[0].anchors)
+    note = f"In the [convolutional] before it, set filters=(classes+5)*{count}."
+    return v1.Export(text=f"[region]\nanchors = {_cells(result)}\nnum={count}\n", notes=[note])
+
+
 def read(text: str) -> Model:
     net, *layers = _sections(text)
     heads = _heads(layers)
@@ -80,7 +89,7 @@ def rewrite(text: str, result: v1.AnchorSet) -> str:
         splices.append(_set(text, before, "filters", outputs * len(mask)))
         splices.append(_set(text, head, "num", len(anchors)))
         if head.kind == "region":
-            splices.append(_set(text, head, "anchors", darknet_region.cells(result)))
+            splices.append(_set(text, head, "anchors", _cells(result)))
         else:
             splices.append(_set(text, head, "anchors", numbers.joined(anchors)))
             splices.append(_set(text, head, "mask", ",".join(map(str, mask))))
@@ -135,6 +144,14 @@ def _anchors(head: Section, stride: int) -> list[tuple[float, float]]:
     if not mask or not all(0 <= place < len(pairs) for place in mask):
         raise invalid(f"the head of stride {stride} has no anchors, or a mask that goes past them")
     return [pairs[place] for place in mask]
+
+
+def _cells(result: v1.AnchorSet) -> str:
+    stride = result.levels[0].stride
+    sides = [
+        numbers.plain(round(side / stride, 9)) for pair in numbers.flat(result) for side in pair
+    ]
+    return numbers.joined(zip(sides[::2], sides[1::2], strict=True))
 
 
 def _set(text: str, section: Section, key: str, value: object) -> Splice:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
 
 from anchorsmith import v1
 
@@ -24,7 +26,20 @@ class Model:
     anchors: list[tuple[float, float]]
     """In pixels, finest level first. Empty if the file gives only a count."""
     size: tuple[int, int] | None = None
-    resize: v1.Spec.Resize | None = None
+    resize: v1.Spec.Resize = v1.Spec.RESIZE_UNSPECIFIED
+
+
+class ConfigSyntax(Protocol):
+    """What a module needs for `--config` and `apply` to work on its detector's files."""
+
+    def recognise(self, text: str) -> bool: ...
+
+    def read(self, text: str) -> Model: ...
+
+    def rewrite(self, text: str, result: v1.AnchorSet) -> str: ...
+
+    def advice(self, path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
+        """How to train with the edited file."""
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:

@@ -14,6 +14,10 @@ from anchorsmith.errors import invalid
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
+def recognise(text: str) -> bool:
+    return bool(re.search(r"^(backbone|head)[ \t]*:", text, re.MULTILINE))
+
+
 def write(result: v1.AnchorSet) -> v1.Export:
     note = "This goes in the model YAML, not in a hyperparameter file. Train with --noautoanchor."
     return v1.Export(text="\n".join(["anchors:", *_rows(result, "  "), ""]), notes=[note])

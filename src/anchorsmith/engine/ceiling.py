@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from anchorsmith.arrays import F32, F64, I64
-from anchorsmith.engine.climb import UNIT, ZERO, pair_score
+from anchorsmith.engine.climb import IOU, UNIT, ZERO, Objective, pair_score
 from anchorsmith.engine.compress import compress, distinct
 from anchorsmith.engine.kernel import kernel
 from anchorsmith.engine.score import best_scores
@@ -28,14 +28,14 @@ FLOAT_ERROR = 2e-6
 """More than float32 can lose in one score."""
 
 
-def ceiling(sizes: F32, anchors: F64, match: float) -> float:
+def ceiling(sizes: F32, anchors: F64, objective: Objective) -> float:
     """For as many anchors as `anchors` has; good ones make the search for prices quicker."""
     exact, growth = _coarsened(sizes)
-    match /= growth
+    objective = objective._replace(cutoff=objective.cutoff / growth)
     (table,) = compress(exact[:2].copy(), exact[2].astype(np.int32), [PRICE_CELLS])
-    prices = _prices(table.columns, anchors, match)[: table.cells]
+    prices = _prices(table.columns, anchors, objective)[: table.cells]
 
-    _, cell = best_scores(exact, table.columns[:2, : table.cells].T, 0.0)
+    _, cell = best_scores(exact, table.columns[:2, : table.cells].T, IOU)
     order = np.argsort(cell, kind="stable")
     exact, (used, starts) = exact.take(order, axis=1), np.unique(cell[order], return_index=True)
     weights = np.add.reduceat(exact[2].astype(float), starts)
@@ -53,7 +53,7 @@ def ceiling(sizes: F32, anchors: F64, match: float) -> float:
         hulls,
         prices[used],
         weights,
-        match,
+        objective,
         SLACK / k,
         int(MOST_WORK * (1 + len(order) / MOST_SIZES)),
     )
@@ -77,10 +77,10 @@ def _coarsened(sizes: F32) -> tuple[F32, float]:
     return exact, growth
 
 
-def _prices(table: F32, anchors: F64, match: float) -> F32:
+def _prices(table: F32, anchors: F64, objective: Objective) -> F32:
     """Descend a smoothed bound, while a crowd of probes hunts for the greatest surplus."""
     random, k = np.random.default_rng(0), len(anchors)
-    prices = best_scores(table, anchors, match)[0] * np.float32(0.8)
+    prices = best_scores(table, anchors, objective)[0] * np.float32(0.8)
     cells = table[:2].T[table[2] > 0]
     probes = np.resize(anchors, (PROBES, 2)).astype(np.float32)
     surpluses, momentum = np.zeros(PROBES), np.zeros(len(prices))
@@ -93,21 +93,23 @@ def _prices(table: F32, anchors: F64, match: float) -> F32:
         )
         probes[2 * fresh :] = cells[random.integers(len(cells), size=fresh)]
         probes[-min(k, fresh // 2) :] = anchors[random.permutation(k)[: fresh // 2]]
-        cover = probe(table, prices, probes, match, 0.04 * 0.15**done / k, surpluses)
+        cover = probe(table, prices, probes, objective, 0.04 * 0.15**done / k, surpluses)
         momentum = 0.9 * momentum + 0.1 * (k * cover - 1)
         prices = (prices + 0.005 * 0.01**done * momentum).clip(0, 1).astype(np.float32)
     return prices
 
 
 @kernel
-def probe(table: F32, prices: F32, probes: F32, match: float, warmth: float, surpluses: F64) -> F32:
+def probe(
+    table: F32, prices: F32, probes: F32, objective: Objective, warmth: float, surpluses: F64
+) -> F32:
     """Fill in each probe's surplus. Returns, for each cell, the share of a softmax over the probes
     that scores above its price."""
     widths, heights, shares = table[0], table[1], table[2]
     for p in range(len(probes)):
         a, b, total = probes[p, 0], probes[p, 1], np.int32(0)
         for i in range(len(widths)):
-            gain = max(_counted(widths[i], heights[i], a, b, match) - prices[i], ZERO)
+            gain = max(_counted(widths[i], heights[i], a, b, objective) - prices[i], ZERO)
             total = np.int32(total + np.int32(gain * shares[i] * UNIT))
         surpluses[p] = total / UNIT
     # A power stands in for the exponential, whose last digits differ between machines.
@@ -117,7 +119,9 @@ def probe(table: F32, prices: F32, probes: F32, match: float, warmth: float, sur
     for q in np.flatnonzero(odds > 1e-4):
         a, b, share = probes[q, 0], probes[q, 1], np.float32(odds[q])
         for i in range(len(widths)):
-            cover[i] += share if _counted(widths[i], heights[i], a, b, match) > prices[i] else ZERO
+            cover[i] += (
+                share if _counted(widths[i], heights[i], a, b, objective) > prices[i] else ZERO
+            )
     return cover
 
 
@@ -128,7 +132,7 @@ def greatest_surplus(
     hulls: F32,
     prices: F32,
     weights: F64,
-    match: float,
+    objective: Objective,
     slack: float,
     most_work: int,
 ) -> float:
@@ -139,19 +143,19 @@ def greatest_surplus(
     """
     cells = sizes, bounds, hulls, prices, weights
     whole = hulls[0].min(), hulls[1].min(), hulls[2].max(), hulls[3].max()
-    queue = [(-surplus_within(cells, whole, match)[0], whole)]
+    queue = [(-surplus_within(cells, whole, objective)[0], whole)]
     reached, work, step = 0.0, 0, 0
     while -queue[0][0] > reached + slack and work < most_work:
         _, (w0, h0, w1, h1) = heapq.heappop(queue)
         w, h = np.sqrt(w0 * w1), np.sqrt(h0 * h1)
         if step % 8 == 0:
-            reached = max(reached, surplus_within(cells, (w, h, w, h), match)[0])
+            reached = max(reached, surplus_within(cells, (w, h, w, h), objective)[0])
         step += 1
         across = w1 / w0 > h1 / h0
         lower = (w0, h0, w, h1) if across else (w0, h0, w1, h)
         upper = (w, h0, w1, h1) if across else (w0, h, w1, h1)
         for half in (lower, upper):
-            bound, scored = surplus_within(cells, half, match)
+            bound, scored = surplus_within(cells, half, objective)
             heapq.heappush(queue, (-bound, half))
             work += scored
     return -queue[0][0]
@@ -161,7 +165,7 @@ def greatest_surplus(
 def surplus_within(
     cells: tuple[F32, I64, F32, F32, F64],
     rectangle: tuple[float, float, float, float],
-    match: float,
+    objective: Objective,
 ) -> tuple[float, int]:
     """An upper bound for every anchor in the rectangle, and the work that it took.
 
@@ -172,13 +176,13 @@ def surplus_within(
     for c in range(len(prices)):
         # Both scores are highest between the two sizes that are nearest on each axis.
         w, h = min(max(w0, hulls[0, c]), hulls[2, c]), min(max(h0, hulls[1, c]), hulls[3, c])
-        hopes[c] = pair_score(w, h, min(max(w, w0), w1), min(max(h, h0), h1), match) - prices[c]
+        hopes[c] = pair_score(w, h, min(max(w, w0), w1), min(max(h, h0), h1), objective) - prices[c]
     total, work = 0.0, len(prices)
     for cell in np.flatnonzero(hopes > 0):
         start, end, price, units = bounds[cell], bounds[cell + 1], prices[cell], np.int32(0)
         for i in range(np.uint64(start), np.uint64(end)):
             w, h = sizes[0, i], sizes[1, i]
-            score = _counted(w, h, min(max(w, w0), w1), min(max(h, h0), h1), match)
+            score = _counted(w, h, min(max(w, w0), w1), min(max(h, h0), h1), objective)
             units = np.int32(units + np.int32(max(score - price, ZERO) * sizes[2, i] * UNIT))
         # Each size may have lost up to a unit, and gets it back.
         total += weights[cell] * (units + end - start) / UNIT
@@ -187,6 +191,6 @@ def surplus_within(
 
 
 @kernel
-def _counted(w: float, h: float, a: float, b: float, match: float) -> float:
-    score = pair_score(w, h, a, b, match)
-    return score if score > np.float32(match) else ZERO  # type: ignore[return-value]
+def _counted(w: float, h: float, a: float, b: float, objective: Objective) -> float:
+    score = pair_score(w, h, a, b, objective)
+    return score if score > np.float32(objective.cutoff) else ZERO  # type: ignore[return-value]

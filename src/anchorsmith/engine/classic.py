@@ -7,11 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from anchorsmith import v1
 from anchorsmith.arrays import F32, F64, I32, I64
 from anchorsmith.engine import climb, pairs
 from anchorsmith.engine.compress import Table
-from anchorsmith.engine.goal import Found, Search
+from anchorsmith.engine.goal import Search, Solution
 from anchorsmith.engine.kernel import kernel
 from anchorsmith.engine.score import BLOCK, best_scores, table_score
 
@@ -22,25 +21,25 @@ EVOLVE_STARTS, GENERATIONS, EVOLVE_SMALLEST_PX = 30, 1000, 2.0
 
 def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     goal, table = search.goal, search.coarse.columns
-    if goal.method == v1.Spec.EVOLVE:
-        anchors = evolve(table, goal.anchors, goal.ratio_match, random)
-    elif goal.method == v1.Spec.KMEANS_PLUS_PLUS:
-        seeds = climb.seed(table, 0.0, random.random(goal.anchors)).astype(np.float64)
+    if goal.method == "evolve":
+        anchors = evolve(table, goal.anchors, climb.fitness(goal.anchor_t), random)
+    elif goal.method == "kmeans++":
+        seeds = climb.seed(table, climb.IOU, random.random(goal.anchors)).astype(np.float64)
         anchors = iou_kmeans(table, seeds, mean_update(table, table[2]))
     else:
         seeds = random_boxes(table, goal.anchors, random)
-        if goal.method == v1.Spec.KMEANS_EUCLIDEAN:
+        if goal.method == "kmeans-euclidean":
             anchors = euclidean_kmeans(table, seeds)[0]
-        elif goal.method == v1.Spec.KMEANS_AREA:
+        elif goal.method == "kmeans-area":
             anchors = iou_kmeans(table, seeds, mean_update(table, table.prod(axis=0)))
         else:
             anchors = iou_kmeans(table, seeds, median_update(table))
-    objective = table_score(search.coarse, anchors, goal.match) / table[2].sum(dtype=float)
-    return anchors.astype(np.float32), int(objective * climb.UNIT)
+    score = table_score(search.coarse, anchors, goal.objective) / table[2].sum(dtype=float)
+    return anchors.astype(np.float32), int(score * climb.UNIT)
 
 
-def conclude(search: Search, finalists: list[F32]) -> Found:
-    return Found(pairs.rounded(finalists[0], search.goal))
+def conclude(search: Search, finalists: list[F32]) -> Solution:
+    return Solution(pairs.rounded(finalists[0], search.goal))
 
 
 Update = Callable[[I32, int], F64]
@@ -64,7 +63,7 @@ def random_boxes(table: F32, count: int, random: np.random.Generator) -> F64:
 
 def iou_kmeans(table: F32, centres: F64, update: Update) -> F64:
     for _ in range(MOST_ROUNDS):
-        best, owner = best_scores(table, centres, 0.0)
+        best, owner = best_scores(table, centres, climb.IOU)
         before, centres = centres, _reseeded(update(owner, len(centres)), table, -best)
         if np.abs(centres - before).max() < SMALLEST_SHIFT:
             break
@@ -86,7 +85,7 @@ def euclidean_kmeans(
     return centres, error
 
 
-def evolve(table: F32, count: int, match: float, random: np.random.Generator) -> F64:
+def evolve(table: F32, count: int, objective: climb.Objective, random: np.random.Generator) -> F64:
     """The best of several k-means runs on whitened sizes, then mutations that raise fitness."""
     visible = (table[:2] >= EVOLVE_SMALLEST_PX).any(axis=0)
     table = table.compress(visible, axis=1) if visible.sum() >= count else table
@@ -95,17 +94,19 @@ def evolve(table: F32, count: int, match: float, random: np.random.Generator) ->
     whitened = (table / np.append(spread, 1)[:, None]).astype(np.float32)
     starts = (random_boxes(whitened, count, random) for _ in range(EVOLVE_STARTS))
     runs = (euclidean_kmeans(whitened, start, 1, 1e-5) for start in starts)
-    return mutate(Table(table), min(runs, key=lambda run: run[1])[0] * spread, match, random)
+    return mutate(Table(table), min(runs, key=lambda run: run[1])[0] * spread, objective, random)
 
 
-def mutate(table: Table, anchors: F64, match: float, random: np.random.Generator) -> F64:
+def mutate(
+    table: Table, anchors: F64, objective: climb.Objective, random: np.random.Generator
+) -> F64:
     """Nine sides in ten change in each generation, by normal noise of a random strength to 10%."""
-    record = table_score(table, anchors, match)
+    record = table_score(table, anchors, objective)
     for _ in range(GENERATIONS):
         noise = random.normal(0, 0.1 * random.random(), anchors.shape)
         factors = 1 + noise * (random.random(anchors.shape) < 0.9)
         mutant = np.maximum(anchors * factors.clip(0.3, 3), EVOLVE_SMALLEST_PX)
-        if (fitness := table_score(table, mutant, match)) > record:
+        if (fitness := table_score(table, mutant, objective)) > record:
             anchors, record = mutant, fitness
     return anchors
 

@@ -2,10 +2,11 @@
 
 They share a file because numba's cache notices a change only in the file of the kernel called.
 
-`table` is (3, n) float32: widths, heights and shares. `anchors` is (k, 2) float32. `match` selects
-the objective: 0 for IoU, or else the ratio score that a box must exceed to count. `floors` holds
+`table` is (3, n) float32: widths, heights and shares. `anchors` is (k, 2) float32. `floors` holds
 the least area of the smallest anchor, of the second smallest, and so on.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,32 +24,50 @@ POLISH_STEP, POLISH_ROUNDS = 0.02, 40
 PROMISING = int(0.002 * UNIT)
 
 
+class Objective(NamedTuple):
+    """How a box is scored against an anchor."""
+
+    by_ratio: bool
+    """By the ratio of their sides, and not by IoU."""
+    cutoff: float
+    """A score up to this counts as 0."""
+
+
+IOU = Objective(False, 0.0)
+
+
+def fitness(anchor_t: float) -> Objective:
+    return Objective(True, 1 / anchor_t)
+
+
 @kernel
-def pair_score(w: float, h: float, a: float, b: float, match: float) -> float:
-    if match:
+def pair_score(w: float, h: float, a: float, b: float, objective: Objective) -> float:
+    if objective.by_ratio:
         return min(min(w, a) / max(w, a), min(h, b) / max(h, b))
     overlap = min(w, a) * min(h, b)
     return overlap / (w * h + a * b - overlap)
 
 
 @kernel
-def assign(widths: F32, heights: F32, anchors: F32, match: float, best: F32, owner: I32) -> None:
+def assign(
+    widths: F32, heights: F32, anchors: F32, objective: Objective, best: F32, owner: I32
+) -> None:
     """Fill in each size's best score and the anchor that gives it; a tie goes to the first."""
     best[:] = -ONE
     for j in range(len(anchors)):
         a, b, index = anchors[j, 0], anchors[j, 1], np.int32(j)
         for i in range(len(widths)):
-            score = pair_score(widths[i], heights[i], a, b, match)
+            score = pair_score(widths[i], heights[i], a, b, objective)
             before, holder = best[i], owner[i]
             owner[i] = index if score > before else holder
             best[i] = max(score, before)
-    if match:
+    if objective.by_ratio:
         for i in range(len(widths)):
-            best[i] = best[i] if best[i] > np.float32(match) else ZERO
+            best[i] = best[i] if best[i] > np.float32(objective.cutoff) else ZERO
 
 
 @kernel
-def slopes(table: F32, anchors: F32, match: float, best: F32, owner: I32, out: I64) -> int:
+def slopes(table: F32, anchors: F32, objective: Objective, best: F32, owner: I32, out: I64) -> int:
     """Fill in the objective's slope along each anchor's two axes, and return the objective.
 
     The axes are log width and log height for IoU. For the ratio score they are the diagonals, log
@@ -62,7 +81,7 @@ def slopes(table: F32, anchors: F32, match: float, best: F32, owner: I32, out: I
             w, h, score = widths[i], heights[i], best[i]
             gain = shares[i] * UNIT * score
             gain = gain if owner[i] == index else ZERO
-            if match:
+            if objective.by_ratio:
                 along_first = gain if w * h > a * b else -gain
                 along_second = gain if w * b > h * a else -gain
             else:
@@ -110,7 +129,9 @@ def lift(anchors: F32, floors: F32, pinned: Mask) -> None:
 
 
 @kernel
-def climb(table: F32, anchors: F32, match: float, floors: F32, step: float, rounds: int) -> int:
+def climb(
+    table: F32, anchors: F32, objective: Objective, floors: F32, step: float, rounds: int
+) -> int:
     """Improve `anchors` in place and return their objective."""
     best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
     slope = np.empty((len(anchors), 2), np.int64)
@@ -120,30 +141,30 @@ def climb(table: F32, anchors: F32, match: float, floors: F32, step: float, roun
     for _ in range(rounds):
         if floors[-1]:
             lift(moving, floors, pinned)
-        assign(table[0], table[1], moving, match, best, owner)
-        objective = slopes(table, moving, match, best, owner, slope)
+        assign(table[0], table[1], moving, objective, best, owner)
+        score = slopes(table, moving, objective, best, owner, slope)
         for j in range(len(anchors)):
-            if objective > record:
+            if score > record:
                 anchors[j, 0], anchors[j, 1] = moving[j, 0], moving[j, 1]
             first, second = float(slope[j, 0]), float(slope[j, 1])
             # An anchor that presses on its floor slides along it.
-            if pinned[j] and match:
+            if pinned[j] and objective.by_ratio:
                 first = max(first, 0.0)
             elif pinned[j] and first + second < 0:
                 first, second = first - second, second - first
             one = advance(first, 2 * j, heading, steps)
             other = advance(second, 2 * j + 1, heading, steps)
-            moving[j, 0] *= one * other if match else one
-            moving[j, 1] *= one / other if match else other
-        record = max(record, objective)
+            moving[j, 0] *= one * other if objective.by_ratio else one
+            moving[j, 1] *= one / other if objective.by_ratio else other
+        record = max(record, score)
     return record
 
 
 @kernel
-def draw_badly_served(table: F32, anchors: F32, match: float, draw: float) -> int:
+def draw_badly_served(table: F32, anchors: F32, objective: Objective, draw: float) -> int:
     """The cell that a `draw` in [0, 1) picks, with odds of share x (1 - best score) squared."""
     best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
-    assign(table[0], table[1], anchors, match, best, owner)
+    assign(table[0], table[1], anchors, objective, best, owner)
     odds = np.empty(len(best))
     total = 0.0
     for i in range(len(best)):
@@ -157,30 +178,30 @@ def draw_badly_served(table: F32, anchors: F32, match: float, draw: float) -> in
 
 
 @kernel
-def seed(table: F32, match: float, draws: F64) -> F32:
+def seed(table: F32, objective: Objective, draws: F64) -> F32:
     """k-means++ seeding: one anchor for each of the uniform `draws`."""
     anchors = np.empty((len(draws), 2), np.float32)
     for j in range(len(draws)):
-        cell = draw_badly_served(table, anchors[:j], match, draws[j])
+        cell = draw_badly_served(table, anchors[:j], objective, draws[j])
         anchors[j, 0], anchors[j, 1] = table[0, cell], table[1, cell]
     return anchors
 
 
 @kernel
 def restart(
-    table: F32, match: float, floors: F32, seed_draws: F64, swap_draws: F64
+    table: F32, objective: Objective, floors: F32, seed_draws: F64, swap_draws: F64
 ) -> tuple[F32, int]:
     """Seed and climb; then for each pair of `swap_draws`, try one anchor somewhere else."""
-    anchors = seed(table, match, seed_draws)
-    record = climb(table, anchors, match, floors, FIRST_STEP, TRIAL_ROUNDS + SETTLE_ROUNDS)
+    anchors = seed(table, objective, seed_draws)
+    record = climb(table, anchors, objective, floors, FIRST_STEP, TRIAL_ROUNDS + SETTLE_ROUNDS)
     for swap in range(len(swap_draws)):
         trial = anchors.copy()
         moved = int(swap_draws[swap, 0] * len(trial))
-        cell = draw_badly_served(table, anchors, match, swap_draws[swap, 1])
+        cell = draw_badly_served(table, anchors, objective, swap_draws[swap, 1])
         trial[moved, 0], trial[moved, 1] = table[0, cell], table[1, cell]
-        objective = climb(table, trial, match, floors, FIRST_STEP, TRIAL_ROUNDS)
-        if objective > record - PROMISING:
-            objective = climb(table, trial, match, floors, FIRST_STEP / 4, SETTLE_ROUNDS)
-        if objective > record:
-            anchors, record = trial, objective
+        score = climb(table, trial, objective, floors, FIRST_STEP, TRIAL_ROUNDS)
+        if score > record - PROMISING:
+            score = climb(table, trial, objective, floors, FIRST_STEP / 4, SETTLE_ROUNDS)
+        if score > record:
+            anchors, record = trial, score
     return anchors, record

@@ -9,7 +9,7 @@ import numpy as np
 from anchorsmith.arrays import F32, F64
 from anchorsmith.engine import climb
 from anchorsmith.engine.compress import Table
-from anchorsmith.engine.goal import Found, Goal, Search
+from anchorsmith.engine.goal import Goal, Search, Solution
 from anchorsmith.engine.score import best_scores
 
 ROUNDS = 30
@@ -69,7 +69,7 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     return _climb(search.coarse, search.goal, anchors.astype(np.float32), climb.FIRST_STEP, ROUNDS)
 
 
-def conclude(search: Search, finalists: list[F32]) -> Found:
+def conclude(search: Search, finalists: list[F32]) -> Solution:
     """Sizes are whole pixels; scales and ratios have three decimals."""
     goal, grid = search.goal, _Grid(search.goal)
     polished = [
@@ -80,7 +80,7 @@ def conclude(search: Search, finalists: list[F32]) -> Found:
     ratios = _rising(ratios, np.zeros(len(ratios)), 1000)
     scales = _rising(scales, grid.allowed(scales * 0, ratios)[0], unit)
     sizes = grid.sizes(scales).reshape(grid.levels, grid.each)
-    return Found(
+    return Solution(
         anchors=grid.anchors(scales, ratios),
         sizes=sizes.round(3).tolist(),
         scales=[] if goal.form == "sizes" else (sizes[0] / goal.strides[0]).round(6).tolist(),
@@ -97,12 +97,14 @@ def _climb(table: Table, goal: Goal, start: F32, step: float, rounds: int) -> tu
     record = start, -1
     for _ in range(rounds):
         anchors = grid.anchors(scales, ratios).astype(np.float32)
-        best, owner = best_scores(table.columns, anchors, goal.match)
-        objective = climb.slopes(table.columns, anchors, goal.match, best, owner, slopes)
-        if objective > record[1]:
-            record = anchors, objective
+        best, owner = best_scores(table.columns, anchors, goal.objective)
+        score = climb.slopes(table.columns, anchors, goal.objective, best, owner, slopes)
+        if score > record[1]:
+            record = anchors, score
         first, second = slopes.T.reshape(2, -1, grid.ratios)
-        larger, wider = (first, second) if goal.match else (first + second, first - second)
+        larger, wider = (
+            (first, second) if goal.objective.by_ratio else (first + second, first - second)
+        )
         slope = np.append(np.bincount(grid.owners, larger.sum(axis=1)), -wider.sum(axis=0))
         factors = np.array(
             [climb.advance(value, i, heading, steps) for i, value in enumerate(slope)]

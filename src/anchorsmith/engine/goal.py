@@ -1,28 +1,27 @@
 """What a search looks for, and what its restarts find."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from anchorsmith import v1
 from anchorsmith.arrays import F32, F64
-from anchorsmith.detectors.profiles import Form
+from anchorsmith.engine.climb import IOU, Objective
 from anchorsmith.engine.compress import Table
 
 
 @dataclass(frozen=True)
 class Goal:
     anchors: int
-    match: float = 0.0
-    """0 to maximise IoU; else the ratio score that a box must exceed to count towards fitness."""
+    objective: Objective = IOU
     seed: int = 0
     restarts: int = 1
-    method: int = v1.Spec.CLIMB
-    ratio_match: float = 0.25
-    """`match` for fitness, whatever the objective."""
+    method: str = "climb"
+    anchor_t: float = 4.0
+    """For the method that goes by fitness whatever the objective."""
     strides: list[int] = field(default_factory=lambda: [32])
     floor: float = 0.0
     """On every level but the finest, the least size of an anchor, as a multiple of the stride."""
     whole_pixels: bool = False
-    form: Form = "pairs"
+    form: Literal["pairs", "sizes", "scales", "octaves"] = "pairs"
     ratios: int = 0
     """The number of aspect ratios, in the forms that have them."""
 
@@ -43,14 +42,14 @@ class Search:
 @dataclass(frozen=True)
 class Candidate:
     restart: int
-    objective: int
+    score: int
     """On the coarse table, in fixed point."""
     anchors: F32
     """(k, 2)."""
 
 
 @dataclass(frozen=True)
-class Found:
+class Solution:
     """The numbers to hand out."""
 
     anchors: F64

@@ -4,7 +4,7 @@ import numpy as np
 
 from anchorsmith.arrays import F32, F64
 from anchorsmith.engine import climb
-from anchorsmith.engine.goal import Found, Goal, Search
+from anchorsmith.engine.goal import Goal, Search, Solution
 from anchorsmith.engine.score import table_score
 
 SWAPS_AN_ANCHOR = 2
@@ -17,20 +17,20 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     goal = search.goal
     swaps = min(SWAPS_AN_ANCHOR * goal.anchors, MOST_SWAPS)
     draws = random.random(goal.anchors), random.random((swaps, 2))
-    return climb.restart(search.coarse.columns, goal.match, _floors(goal), *draws)
+    return climb.restart(search.coarse.columns, goal.objective, _floors(goal), *draws)
 
 
-def conclude(search: Search, finalists: list[F32]) -> Found:
+def conclude(search: Search, finalists: list[F32]) -> Solution:
     """Polish the finalists and round the best."""
     goal, table = search.goal, search.fine.columns
-    objectives = [
+    scores = [
         climb.climb(
-            table, anchors, goal.match, _floors(goal), climb.POLISH_STEP, climb.POLISH_ROUNDS
+            table, anchors, goal.objective, _floors(goal), climb.POLISH_STEP, climb.POLISH_ROUNDS
         )
         for anchors in finalists
     ]
-    anchors = rounded(finalists[np.argmax(objectives)], goal)
-    return Found(_best_whole_pixels(search, anchors) if goal.whole_pixels else anchors)
+    anchors = rounded(finalists[np.argmax(scores)], goal)
+    return Solution(_best_whole_pixels(search, anchors) if goal.whole_pixels else anchors)
 
 
 def rounded(anchors: F32 | F64, goal: Goal) -> F64:
@@ -46,16 +46,16 @@ def rounded(anchors: F32 | F64, goal: Goal) -> F64:
 
 
 def _best_whole_pixels(search: Search, anchors: F64) -> F64:
-    floors, match = _floors(search.goal), search.goal.match
-    record = table_score(search.fine, anchors, match)
+    floors, objective = _floors(search.goal), search.goal.objective
+    record = table_score(search.fine, anchors, objective)
     for j, side in np.argwhere(anchors < ROUNDING_MATTERS_PX):
         for change in (-1, 1):
             trial = anchors.copy()
             trial[j, side] += change
             repeated = (anchors == trial[j]).all(axis=1).any()
             allowed = not repeated and trial[j].prod() >= max(floors[j], 1)
-            if allowed and (objective := table_score(search.fine, trial, match)) > record:
-                anchors, record = trial, objective
+            if allowed and (score := table_score(search.fine, trial, objective)) > record:
+                anchors, record = trial, score
     return _by_area(anchors)
 
 

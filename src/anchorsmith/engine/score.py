@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anchorsmith import v1
 from anchorsmith.arrays import F32, F64, I32, I64, Indices
-from anchorsmith.engine.climb import UNIT, assign
+from anchorsmith.engine.climb import IOU, UNIT, Objective, assign, fitness
 from anchorsmith.engine.compress import Table
 from anchorsmith.engine.kernel import kernel
 
@@ -31,25 +30,24 @@ class Tally:
     worst: list[tuple[int, float]]
     """The boxes with the lowest IoU, and that IoU, if it is under `BADLY_SERVED`."""
 
-    def overall(self) -> v1.Metrics:
-        return metrics_of(self.sums.sum(axis=(0, 1)))
+
+def means(sums: I64) -> list[float]:
+    """Mean IoU, fitness, BPR and the share matched, from one row of `Tally.sums`."""
+    return list((sums[1:] / sums[0] / (UNIT, UNIT, 1, 1)).round(8))
 
 
-def metrics_of(sums: I64) -> v1.Metrics:
-    means = (sums[1:] / sums[0] / (UNIT, UNIT, 1, 1)).round(8)
-    return v1.Metrics(mean_iou=means[0], fitness=means[1], bpr=means[2], matched=means[3])
-
-
-def best_scores(sizes: F32, anchors: F32 | F64, match: float) -> tuple[F32, I32]:
-    """Each box's best score and the anchor that gives it. `match` is as in `climb`."""
+def best_scores(sizes: F32, anchors: F32 | F64, objective: Objective) -> tuple[F32, I32]:
+    """Each box's best score and the anchor that gives it."""
     best, owner = np.empty(sizes.shape[1], np.float32), np.empty(sizes.shape[1], np.int32)
-    assign(sizes[0], sizes[1], anchors.astype(np.float32, order="C"), match, best, owner)
+    assign(sizes[0], sizes[1], anchors.astype(np.float32, order="C"), objective, best, owner)
     return best, owner
 
 
-def table_score(table: Table, anchors: F32 | F64, match: float) -> float:
+def table_score(table: Table, anchors: F32 | F64, objective: Objective) -> float:
     blocks = (table.columns[:, at : at + BLOCK] for at in range(0, table.columns.shape[1], BLOCK))
-    return float(sum((best_scores(b, anchors, match)[0] * b[2]).sum(dtype=float) for b in blocks))
+    return float(
+        sum((best_scores(b, anchors, objective)[0] * b[2]).sum(dtype=float) for b in blocks)
+    )
 
 
 def tally(
@@ -61,8 +59,8 @@ def tally(
     worst, cutoff = list[tuple[float, float, float, int, int]](), BADLY_SERVED - 1e-6
     for start in range(0, len(classes), BLOCK):
         block, labels = sizes[:, start : start + BLOCK], classes[start : start + BLOCK]
-        iou, owner = best_scores(block, anchors, 0.0)
-        ratio, _ = best_scores(block, anchors, 1 / anchor_t)
+        iou, owner = best_scores(block, anchors, IOU)
+        ratio, _ = best_scores(block, anchors, fitness(anchor_t))
         area, labels = block[0] * block[1], labels.astype(np.int32)
         add_up(area, labels, iou, ratio, owner, match_iou, sums, served, histogram)
         if (bad := np.flatnonzero(iou <= cutoff)).size:

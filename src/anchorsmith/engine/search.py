@@ -5,11 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from anchorsmith import v1
 from anchorsmith.arrays import F32, I32
 from anchorsmith.engine import classic, crossed, pairs
 from anchorsmith.engine.compress import Table, compress, distinct
-from anchorsmith.engine.goal import Candidate, Found, Goal, Search
+from anchorsmith.engine.goal import Candidate, Goal, Search, Solution
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
@@ -25,9 +24,9 @@ JITTER_STEPS = 8
 
 class Method(Protocol):
     def restart(self, search: Search, random: np.random.Generator) -> tuple[F32, int]:
-        """Anchors and their objective."""
+        """Anchors and their score, in fixed point."""
 
-    def conclude(self, search: Search, finalists: list[F32]) -> Found:
+    def conclude(self, search: Search, finalists: list[F32]) -> Solution:
         """`finalists` has the best first."""
 
 
@@ -45,7 +44,7 @@ def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> 
         )
     if scale_jitter:
         coarse, fine = compress(*_jittered(fine, scale_jitter), [coarse_cells, FINE_CELLS])
-    return Search(goal, coarse if goal.method == v1.Spec.CLIMB else distinct(sizes, weights), fine)
+    return Search(goal, coarse if goal.method == "climb" else distinct(sizes, weights), fine)
 
 
 def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
@@ -53,28 +52,28 @@ def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
     candidates = []
     for number in restarts:
         random = np.random.default_rng([search.goal.seed, number])
-        anchors, objective = _method(search.goal).restart(search, random)
-        candidates.append(Candidate(number, objective, anchors))
+        anchors, score = _method(search.goal).restart(search, random)
+        candidates.append(Candidate(number, score, anchors))
     return _finalists(candidates)
 
 
 def estimate(search: Search, candidate: Candidate) -> float:
-    return round(table_score(search.fine, candidate.anchors, search.goal.match), 6)
+    return round(table_score(search.fine, candidate.anchors, search.goal.objective), 6)
 
 
-def pick(search: Search, candidates: Iterable[Candidate]) -> Found:
+def pick(search: Search, candidates: Iterable[Candidate]) -> Solution:
     finalists = [candidate.anchors.copy() for candidate in _finalists(candidates)]
     return _method(search.goal).conclude(search, finalists)
 
 
 def _method(goal: Goal) -> Method:
-    if goal.method != v1.Spec.CLIMB:
+    if goal.method != "climb":
         return classic
     return pairs if goal.form == "pairs" else crossed
 
 
 def _finalists(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda c: (-c.objective, c.restart))[:FINALISTS]
+    return sorted(candidates, key=lambda c: (-c.score, c.restart))[:FINALISTS]
 
 
 def _jittered(table: Table, jitter: float) -> tuple[F32, I32]:

@@ -6,24 +6,26 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from anchorsmith.formats.base import Format
 
-NAMES = (
-    "voc",
-    "coco",
-    "yolo",
-    "cvat",
-    "labelme",
-    "label-studio",
-    "createml",
-    "sagemaker",
-    "huggingface",
-    "kitti",
-    "dota",
-    "visdrone",
-    "keras",
-    "csv",
-    "parquet",
-)
+MODULES = {
+    "voc": "voc",
+    "coco": "coco",
+    "yolo": "yolo",
+    "cvat": "cvat",
+    "labelme": "labelme",
+    "label-studio": "label_studio",
+    "createml": "createml",
+    "sagemaker": "sagemaker",
+    "huggingface": "huggingface",
+    "kitti": "kitti",
+    "dota": "dota",
+    "visdrone": "visdrone",
+    "keras": "keras",
+    "csv": "tables.csv",
+    "parquet": "tables.parquet",
+}
 """In order of preference, where one folder holds the same images in several."""
+
+NAMES = tuple(MODULES)
 
 COLUMN_ROLES = (
     *("image", "class", "xmin", "ymin", "xmax", "ymax", "x", "y", "cx", "cy", "w", "h", "bbox"),
@@ -32,5 +34,10 @@ COLUMN_ROLES = (
 
 
 def load(name: str) -> "Format":
-    format_: Format = import_module(f"{__name__}.{name.replace('-', '_')}").FORMAT
+    format_: Format = import_module(f"{__name__}.{MODULES[name]}").FORMAT
     return format_
+
+
+def suffixes() -> set[str]:
+    """Of every file that reading any format may need."""
+    return {s for each in map(load, NAMES) for s in (*each.suffixes, *each.companion_suffixes)}

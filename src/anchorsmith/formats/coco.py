@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from anchorsmith import paths
 from anchorsmith.arrays import F64, Mask
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.labels import (
@@ -18,8 +17,9 @@ from anchorsmith.formats.labels import (
     skips_where,
     to_numbers,
 )
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import parse_json
-from anchorsmith.skips import Skip
+from anchorsmith.storage import paths
 
 Scalar = int | float | str | None
 COMPANIONS = ("captions_", "image_info", "panoptic_", "stuff_", "person_keypoints_")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anchorsmith.formats.labels import BoxLayout, Images, Labels, encode, to_numbers
-from anchorsmith.skips import Skip
+from anchorsmith.formats.skips import Skip
 
 
 class Collector:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector, around_ellipse, enclosing, turned
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import Element, parse_xml, root_tag
-from anchorsmith.skips import Skip
 
 WITH_AREA = ("box", "polygon", "ellipse", "mask")
 SHAPES = (*WITH_AREA, "polyline", "points", "cuboid", "skeleton")

@@ -6,8 +6,8 @@ from itertools import islice
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector, enclosing
 from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import NUMBER, numbered_lines
-from anchorsmith.skips import Skip
 
 HEADER = re.compile(r"(imagesource|gsd|acquisition dates?)\s*:", re.IGNORECASE)
 CLEAN_ROW = re.compile(rf"(?:{NUMBER}\s+){{8}}[^\W\d]")

@@ -7,8 +7,8 @@ from typing import Any
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, are_fractions
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import json_lines, objects_in
-from anchorsmith.skips import Skip
 
 CLASS_KEYS = ("category", "categories", "category_id", "label", "labels")
 

@@ -5,9 +5,9 @@ import re
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import numbered_lines
-from anchorsmith.image_header import IMAGE_SUFFIXES
-from anchorsmith.skips import Skip
+from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 
 # A path may hold spaces, so it ends at its suffix.
 LINE = re.compile(rf"(.*?\.(?:{'|'.join(sorted(IMAGE_SUFFIXES))}))(?:\s+(.*))?", re.IGNORECASE)

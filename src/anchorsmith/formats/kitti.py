@@ -6,8 +6,8 @@ from itertools import islice
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import NUMBER, numbered_lines
-from anchorsmith.skips import Skip
 
 # A class may hold spaces, and a score may follow the numbers.
 ROW = re.compile(rf"([^\W\d][^.:]*?)((?:\s+{NUMBER})(?:\s+\S+){{13,14}})")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from anchorsmith import paths
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector, around_ellipse, enclosing, turned
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import objects_in, parse_json
-from anchorsmith.image_header import IMAGE_SUFFIXES
-from anchorsmith.skips import Skip
+from anchorsmith.storage import paths
+from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 
 Json = dict[str, Any]
 ABOUT_A_REGION = ("labels", "choices", "textarea", "rating", "number", "taxonomy", "relation")

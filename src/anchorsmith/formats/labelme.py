@@ -9,8 +9,8 @@ import msgspec
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector, enclosing
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import parse_json
-from anchorsmith.skips import Skip
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 

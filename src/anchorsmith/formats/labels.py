@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from anchorsmith.arrays import F64, U8, Indices, Mask, any_in_row
-from anchorsmith.skips import Skip
+from anchorsmith.formats.skips import Skip
 
 Key = TypeVar("Key", bound=Hashable)
 BoxLayout = Literal["xyxy", "xywh", "cxcywh"]

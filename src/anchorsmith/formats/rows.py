@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from anchorsmith.arrays import F64, Indices
+from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.labels import to_numbers
-from anchorsmith.formats.text import utf8
 
 SEPARATORS = b',;"\t\r\v\f\x1a'
 TO_SPACES = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
@@ -89,7 +89,7 @@ def first_rows(head: bytes) -> list[list[bytes]]:
 
 def _plain(data: bytes) -> bytes:
     """UTF-8, with one kind of line end and points for decimal commas."""
-    data = utf8(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\xc2\xa0", b" ")
+    data = to_utf8(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\xc2\xa0", b" ")
     if b"," in data and DECIMAL_COMMA.search(data):
         return data.replace(b",", b".")
     return data

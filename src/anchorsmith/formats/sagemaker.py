@@ -5,8 +5,8 @@ from typing import Any
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import json_lines, objects_in, values_of
-from anchorsmith.skips import Skip
 
 
 def recognise(head: bytes) -> bool:
@@ -43,4 +43,10 @@ def _only_job(entry: dict[str, Any]) -> str:
     return jobs[0] if jobs else ""
 
 
-FORMAT = Format(("manifest", "jsonl", "json"), per_image=False, recognise=recognise, read=read)
+FORMAT = Format(
+    ("manifest", "jsonl", "json"),
+    per_image=False,
+    recognise=recognise,
+    read=read,
+    takes_columns=True,
+)

@@ -1,6 +1,5 @@
 """Bytes to lines, JSON and XML, safely."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -8,7 +7,10 @@ from typing import Any, TypeVar
 import msgspec
 from lxml import etree
 
+from anchorsmith.files import to_text, to_utf8
 from anchorsmith.formats.base import Unreadable
+from anchorsmith.storage import paths
+from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 
 T = TypeVar("T")
 Element = etree._Element
@@ -24,17 +26,12 @@ NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 NON_FINITE = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
 
 
-def utf8(data: bytes) -> bytes:
-    encoding = json.detect_encoding(data)
-    return data if encoding == "utf-8" else data.decode(encoding, "replace").encode()
-
-
 def parse_json(data: bytes, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(utf8(data), type=shape)
+        return msgspec.json.decode(to_utf8(data), type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         # Python's json module writes NaN, which is not JSON. It should cost one box, not the file.
-        repaired, repairs = NON_FINITE.subn(b"null", utf8(data))
+        repaired, repairs = NON_FINITE.subn(b"null", to_utf8(data))
         if not repairs:
             raise Unreadable(str(error)) from None
     return parse_json(repaired, shape)
@@ -42,7 +39,7 @@ def parse_json(data: bytes, shape: type[T]) -> T:
 
 def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped."""
-    for number, line in enumerate(utf8(data).splitlines(), 1):
+    for number, line in enumerate(to_utf8(data).splitlines(), 1):
         if text := line.decode(errors="replace").rstrip("\x1a").strip():
             yield number, text
 
@@ -81,3 +78,15 @@ def parse_xml(data: bytes, tag: str) -> Element:
     if root.tag != tag:
         raise Unreadable(f"it starts with <{root.tag!s}>, not <{tag}>")
     return root
+
+
+def is_image_list(head: bytes) -> bool:
+    lines = [line for _, line in numbered_lines(head)]
+    whole = lines[:-1] or lines
+    return bool(whole) and all(paths.suffix(line) in IMAGE_SUFFIXES for line in whole)
+
+
+def listed_paths(data: bytes) -> list[str]:
+    """The lines of a list of files, with forward slashes. Names that are not UTF-8 survive."""
+    text = to_text(to_utf8(data), "surrogateescape").replace("\\", "/")
+    return list(filter(None, map(str.strip, text.splitlines())))

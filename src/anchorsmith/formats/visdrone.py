@@ -5,7 +5,7 @@ import numpy as np
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.labels import Images, Labels, skips_where, to_numbers
 from anchorsmith.formats.rows import first_rows, split_rows
-from anchorsmith.skips import Skip
+from anchorsmith.formats.skips import Skip
 
 CLASSES = (
     *("ignored region", "pedestrian", "people", "bicycle", "car", "van", "truck"),

@@ -1,14 +1,18 @@
 """PASCAL VOC: one XML file an image, with corners in pixels."""
 
+from collections import defaultdict
 from copy import copy
 from functools import cache
 
 import numpy as np
 from lxml import etree
 
-from anchorsmith.formats.base import Format, Hints
+from anchorsmith.formats.base import Format, Hints, Layout
 from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
-from anchorsmith.formats.text import Element, parse_xml, root_tag
+from anchorsmith.formats.splits import SPELLINGS
+from anchorsmith.formats.text import Element, listed_paths, parse_xml, root_tag
+from anchorsmith.storage import paths
+from anchorsmith.storage.tree import Tree
 
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
 ORDINARY_BOXES = etree.XPath("count(*/object/bndbox[1])")
@@ -85,4 +89,38 @@ def _first_texts(owners_path: str, path: str) -> etree.XPath:
     return etree.XPath(f"{owners_path}/{steps}", smart_strings=False, regexp=False)
 
 
-FORMAT = Format(("xml",), per_image=True, recognise=recognise, read=read)
+def lay_out_folder(tree: Tree, folder: str, files: list[str]) -> Layout | None:
+    """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them."""
+    lists = [
+        path
+        for (home, suffix), members in tree.grouped(tree.files(folder)).items()
+        if suffix == "txt" and home.lower().endswith(("/imagesets/main", "/imagesets"))
+        for path in members
+        if paths.stem(path).lower() in SPELLINGS
+    ]
+    layout = Layout("voc", defaultdict(list))
+    for path, data in zip(lists, tree.storage.read(lists), strict=True):
+        home = paths.inside(path[: path.lower().rindex("/imagesets/")])
+        known = {paths.stem(file): file for file in files if file.startswith(home)}
+        names = {paths.name(line) for line in listed_paths(data) if line[0] != "#"}
+        listed = [known.get(name) or known.get(paths.stem(name.split()[0])) for name in names]
+        if members := sorted({file for file in listed if file}):
+            split = layout.splits[SPELLINGS[paths.stem(path).lower()]]
+            split[:] = sorted({*split, *members})
+        if absent := listed.count(None):
+            list_name = paths.relative(path, folder)
+            layout.notes.append(f"{list_name} lists {absent:,} images that have no annotation file")
+    if not layout.splits:
+        return None
+    layout.add_other(files)
+    return layout
+
+
+FORMAT = Format(
+    ("xml",),
+    per_image=True,
+    recognise=recognise,
+    read=read,
+    lay_out_folder=lay_out_folder,
+    companion_suffixes=("txt",),
+)

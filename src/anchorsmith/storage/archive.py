@@ -6,10 +6,10 @@ from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
-from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason
-from anchorsmith.settings import Limits
+from anchorsmith.storage import paths
 from anchorsmith.storage.base import Kind, Storage, is_litter
+from anchorsmith.storage.limits import Limits
 
 LONGEST_IMAGE_BYTES = 128 << 20
 

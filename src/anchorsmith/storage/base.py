@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from anchorsmith.image_header import image_size
-from anchorsmith.settings import Limits
+from anchorsmith.storage.image_header import image_size
+from anchorsmith.storage.limits import Limits
 
 Kind = Literal["file", "folder"]
 
-Witness = dict[str, str]
+StoreAnswers = dict[str, str]
 """What a store answered to each "kind PATH" or "walk PATH", down to the ETags."""
 
 IMAGE_HEAD_BYTES = 4096

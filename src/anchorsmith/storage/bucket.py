@@ -17,11 +17,11 @@ from typing import Any
 import obstore
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 
-from anchorsmith import paths
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
-from anchorsmith.image_header import image_size
-from anchorsmith.settings import Limits
-from anchorsmith.storage.base import Kind, Storage, Witness, is_litter
+from anchorsmith.storage import paths
+from anchorsmith.storage.base import Kind, Storage, StoreAnswers, is_litter
+from anchorsmith.storage.image_header import image_size
+from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 
 AT_ONCE = 32
@@ -35,7 +35,7 @@ class Bucket(Storage):
         """`url` is the bucket alone, such as s3://name."""
         super().__init__(limits)
         self._url, self._roots = url, roots
-        self.witness: Witness = {}
+        self.answers: StoreAnswers = {}
         with _translated(url):
             self._store = _store(url)
 
@@ -50,7 +50,7 @@ class Bucket(Storage):
             else:
                 with suppress(FileNotFoundError):
                     tag, kind = _tag(obstore.head(self._store, key)), "file"
-        self.witness[f"kind {path}"] = f"{kind} {tag}"
+        self.answers[f"kind {path}"] = f"{kind} {tag}"
         return kind
 
     def walk(self, folder: str) -> list[str]:
@@ -62,7 +62,7 @@ class Bucket(Storage):
                     if not any(map(is_litter, key[len(prefix) :].split("/"))):
                         files.append(f"{self._url}/{key}")
                 self.limits.check("max_files", len(files), f"the number of files in {folder}")
-        self.witness[f"walk {folder}"] = tags.hexdigest()
+        self.answers[f"walk {folder}"] = tags.hexdigest()
         return sorted(files)
 
     def read(self, paths: Sequence[str], head: int | None = None) -> Iterator[bytes]:

@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
-from anchorsmith.settings import Limits
 from anchorsmith.storage.base import Kind, Storage, is_litter
+from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 
 FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)

@@ -2,15 +2,17 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anchorsmith import paths
+from anchorsmith.environment import load
 from anchorsmith.errors import InputError, Reason, invalid
-from anchorsmith.settings import Limits, load
-from anchorsmith.storage.base import Storage, Witness
+from anchorsmith.storage import paths
+from anchorsmith.storage.base import Storage, StoreAnswers
 from anchorsmith.storage.disk import Disk
+from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 
 if TYPE_CHECKING:
@@ -20,26 +22,29 @@ ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))(?=/|$)",
 
 
 class Locator:
-    """Opens locations under some roots; with None for the roots, anywhere."""
+    """Opens locations under some roots; with None for the roots, anywhere.
 
-    def __init__(self, roots: Roots | None) -> None:
+    A tar is read in one pass, so `read_suffixes` must tell beforehand which files to keep.
+    """
+
+    def __init__(self, roots: Roots | None, read_suffixes: Callable[[], set[str]] = set) -> None:
         self.limits = load(Limits)
-        self._roots = roots
+        self._roots, self._read_suffixes = roots, read_suffixes
         self.locate = cache(self._locate)
         self._buckets: dict[str, Bucket] = {}
         self._used_disk = False
 
-    def witness(self) -> Witness | None:
+    def answers(self) -> StoreAnswers | None:
         """All that object stores have answered so far; None if anything came from a disk."""
-        answers = (pair for bucket in self._buckets.values() for pair in bucket.witness.items())
-        return None if self._used_disk else dict(answers)
+        pairs = (pair for bucket in self._buckets.values() for pair in bucket.answers.items())
+        return None if self._used_disk else dict(pairs)
 
-    def confirms(self, witness: Witness) -> bool:
+    def confirms(self, answers: StoreAnswers) -> bool:
         """Whether the stores still give these answers. Only listings are fetched."""
-        for verb, path in (question.split(" ", 1) for question in witness):
+        for verb, path in (question.split(" ", 1) for question in answers):
             bucket = self._bucket(paths.bucket(path))
             (bucket.walk if verb == "walk" else bucket.kind)(path)
-        return self.witness() == witness
+        return self.answers() == answers
 
     def _bucket(self, url: str) -> "Bucket":
         from anchorsmith.storage.bucket import Bucket
@@ -71,4 +76,6 @@ class Locator:
         from anchorsmith.storage.tar import Tar
         from anchorsmith.storage.zip import Zip
 
-        return (Zip if paths.suffix(path) == "zip" else Tar)(path, holder.open(path), self.limits)
+        if paths.suffix(path) == "zip":
+            return Zip(path, holder.open(path), self.limits)
+        return Tar(path, holder.open(path), self.limits, self._read_suffixes())

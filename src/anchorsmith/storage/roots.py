@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason
+from anchorsmith.storage import paths
 
 
 class Roots:

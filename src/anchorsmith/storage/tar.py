@@ -8,20 +8,21 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from anchorsmith import paths
 from anchorsmith.errors import InputError, Reason
-from anchorsmith.image_header import IMAGE_SUFFIXES, image_size
-from anchorsmith.settings import Limits
+from anchorsmith.storage import paths
 from anchorsmith.storage.archive import LONGEST_IMAGE_BYTES, Archive
+from anchorsmith.storage.image_header import IMAGE_SUFFIXES, image_size
+from anchorsmith.storage.limits import Limits
 
 DAMAGE = (tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RecursionError)
-KEPT_SUFFIXES = {"txt", "xml", "json", "jsonl", "manifest", "csv", "tsv", "parquet"}
-KEPT_SUFFIXES |= {"yaml", "yml", "data", "names"}
 
 
 class Tar(Archive):
-    def __init__(self, path: str, file: io.BufferedIOBase, limits: Limits) -> None:
+    def __init__(
+        self, path: str, file: io.BufferedIOBase, limits: Limits, kept_suffixes: set[str]
+    ) -> None:
         super().__init__(path, limits)
+        self._kept_suffixes = kept_suffixes
         self._contents: dict[str, bytes] = {}
         self._sizes: dict[str, tuple[int, int]] = {}
         self._links: dict[str, str] = {}
@@ -59,7 +60,7 @@ class Tar(Archive):
             for count, member in enumerate(archive, 1):
                 limits.check("max_files", count, f"the number of files in {name}")
                 limits.check_expansion(member.offset_data + member.size, stored, name)
-                if paths.suffix(member.name) in KEPT_SUFFIXES:
+                if paths.suffix(member.name) in self._kept_suffixes:
                     limits.check(
                         "max_file_bytes", kept := kept + member.size, f"the text in {name}"
                     )
@@ -72,7 +73,7 @@ class Tar(Archive):
             start = posixpath.dirname(member.name) if member.issym() else ""
             self._links[path] = self._member_path(posixpath.join(start, member.linkname))
         elif member.isfile() and (content := archive.extractfile(member)):
-            self._contents[path] = content.read() if suffix in KEPT_SUFFIXES else b""
+            self._contents[path] = content.read() if suffix in self._kept_suffixes else b""
             if suffix in IMAGE_SUFFIXES:
                 self._sizes[path] = image_size(io.BytesIO(content.read(LONGEST_IMAGE_BYTES)))
 

@@ -4,10 +4,10 @@ import io
 import zipfile
 import zlib
 
-from anchorsmith import paths
-from anchorsmith.image_header import IMAGE_SUFFIXES
-from anchorsmith.settings import Limits
+from anchorsmith.storage import paths
 from anchorsmith.storage.archive import Archive
+from anchorsmith.storage.image_header import IMAGE_SUFFIXES
+from anchorsmith.storage.limits import Limits
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 

@@ -1,1 +1,1 @@
-"""What each kind of job does with the boxes once they are read."""
+"""What each kind of job does with the boxes once they are read: one module for each of `TASKS`."""

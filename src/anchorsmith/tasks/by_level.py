@@ -4,17 +4,17 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
-from anchorsmith.dataset.sample import Sample
+from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.engine.goal import Goal
 from anchorsmith.engine.score import Tally
-from anchorsmith.tasks.scoring import current_of, tally_on
+from anchorsmith.tasks.scoring import current_of, overall, tally_on
 
 IDLE_SHARE = 0.005
 CROWDED_SHARE = 0.5
 
 
 def keep_idle_levels(
-    sample: Sample, anchors: F64, scored: Tally, goal: Goal, spec: v1.Spec
+    boxes: InputBoxes, anchors: F64, scored: Tally, goal: Goal, spec: v1.Spec
 ) -> tuple[F64, Tally, list[str]]:
     """A level with next to no boxes has nothing to be fitted to, so it keeps what it has."""
     title, current = current_of(spec)
@@ -27,12 +27,12 @@ def keep_idle_levels(
         if current.shape == anchors.shape:
             trial = anchors.copy()
             trial[slots] = np.maximum(np.rint(current[slots]), 1)
-            rescored = tally_on(sample, trial, spec)
+            rescored = tally_on(boxes, trial, spec)
             sound = len(np.unique(trial, axis=0)) == len(trial)
             sound &= bool(trial[slots].prod(axis=1).min() >= floor**2)
             # YOLOv5 reverses the levels of a model whose anchors do not rise.
             sound &= bool((np.diff(trial.prod(axis=1).reshape(-1, each).mean(axis=1)) > 0).all())
-            if sound and rescored.overall().matched >= scored.overall().matched:
+            if sound and overall(rescored).matched >= overall(scored).matched:
                 anchors, scored = trial, rescored
                 note += f", so it keeps the {title.lower() if spec.current else title} anchors"
         notes.append(note + ".")

@@ -1,15 +1,20 @@
 """Scores given anchors against thresholds."""
 
 from anchorsmith import v1
-from anchorsmith.dataset.sample import Sample
-from anchorsmith.tasks.scoring import breakdown, current_of, tally_on, to_messages
+from anchorsmith.tasks.base import Inputs, Searches, Solutions
+from anchorsmith.tasks.scoring import breakdown, current_of, overall, tally_on, to_messages
 from anchorsmith.tasks.verdict import FEWEST_BOXES
 
 
-def check(sample: Sample, spec: v1.Spec) -> v1.Check:
+def searches(inputs: Inputs) -> Searches:
+    return {}
+
+
+def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
+    boxes, spec = inputs.boxes(), inputs.spec
     title, anchors = current_of(spec)
-    scored = tally_on(sample, anchors, spec)
-    metrics, groups = scored.overall(), breakdown(sample, scored, None)
+    scored = tally_on(boxes, anchors, spec)
+    metrics, groups = overall(scored), breakdown(boxes, scored, None)
     recall = f"recall at IoU {spec.match_iou:g}" if spec.match_iou else "BPR"
     tests = [
         (recall, metrics.matched, spec.min_bpr),
@@ -29,6 +34,6 @@ def check(sample: Sample, spec: v1.Spec) -> v1.Check:
         failures=failures,
         checked=v1.Baseline(title=title, anchors=to_messages(anchors), metrics=metrics),
         breakdown=groups,
-        dataset=sample.dataset,
+        dataset=boxes.dataset,
         spec=spec,
     )

@@ -1,4 +1,4 @@
-"""Scores anchors on a sample: overall, by class and by size."""
+"""Scores anchors on a boxes: overall, by class and by size."""
 
 from collections.abc import Iterable
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64, I64
-from anchorsmith.dataset.sample import Sample
+from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5
-from anchorsmith.engine.score import BANDS, Tally, metrics_of, tally
+from anchorsmith.engine.score import BANDS, Tally, means, tally
 from anchorsmith.errors import printable
 
 
@@ -20,8 +20,21 @@ def to_messages(anchors: F64) -> list[v1.Anchor]:
     return [v1.Anchor(width=width, height=height) for width, height in anchors.tolist()]
 
 
-def tally_on(sample: Sample, anchors: F64, spec: v1.Spec) -> Tally:
-    return tally(sample.sizes, sample.classes, anchors, spec.anchor_t, spec.match_iou)
+def tally_on(boxes: InputBoxes, anchors: F64, spec: v1.Spec) -> Tally:
+    return tally(boxes.sizes, boxes.classes, anchors, spec.anchor_t, spec.match_iou)
+
+
+def metrics_of(sums: I64) -> v1.Metrics:
+    mean_iou, fitness, bpr, matched = means(sums)
+    return v1.Metrics(mean_iou=mean_iou, fitness=fitness, bpr=bpr, matched=matched)
+
+
+def overall(scored: Tally) -> v1.Metrics:
+    return metrics_of(scored.sums.sum(axis=(0, 1)))
+
+
+def objective_score(metrics: v1.Metrics, spec: v1.Spec) -> float:
+    return metrics.fitness if spec.objective == v1.Spec.RATIO else metrics.mean_iou
 
 
 def current_of(spec: v1.Spec) -> tuple[str, F64]:
@@ -39,7 +52,7 @@ def as_generated(anchors: F64, spec: v1.Spec) -> F64:
     return np.rint(anchors / 2) * 2 if even else anchors.round(2)
 
 
-def breakdown(sample: Sample, current: Tally, fitted: Tally | None) -> v1.Breakdown:
+def breakdown(boxes: InputBoxes, current: Tally, fitted: Tally | None) -> v1.Breakdown:
     def groups(names: Iterable[str], axis: int) -> list[v1.Group]:
         before: I64 = current.sums.sum(axis=axis)
         after = fitted.sums.sum(axis=axis) if fitted else None
@@ -54,4 +67,4 @@ def breakdown(sample: Sample, current: Tally, fitted: Tally | None) -> v1.Breakd
             if sums[0]
         ]
 
-    return v1.Breakdown(classes=groups(sample.class_names, 1), sizes=groups(BANDS, 0))
+    return v1.Breakdown(classes=groups(boxes.class_names, 1), sizes=groups(BANDS, 0))

@@ -4,32 +4,43 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
+from anchorsmith.spec.resolve import swept_fits
+from anchorsmith.tasks.base import Inputs, Searches, Solutions
+from anchorsmith.tasks.fitting import fitted, search_for
+from anchorsmith.tasks.scoring import current_of, objective_score, overall, tally_on
 
 FLAT = 0.005
 """A curve that rises by less has no knee."""
 
 
-def sweep_of(results: list[v1.AnchorSet], spec: v1.Spec) -> v1.Sweep:
-    sweep = v1.Sweep(dataset=results[0].dataset, spec=spec)
-    for value, result in zip(spec.values, results, strict=True):
-        sweep.points.add(
-            value=value,
-            levels=result.levels,
-            metrics=result.metrics,
-            current=result.baseline.metrics,
-        )
+def searches(inputs: Inputs) -> Searches:
+    fits = zip(inputs.spec.values, swept_fits(inputs.spec), strict=True)
+    return {value: search_for(inputs.boxes_for(spec), spec) for value, spec in fits}
+
+
+def outcome(inputs: Inputs, solutions: Solutions) -> v1.Sweep:
+    spec, fits = inputs.spec, swept_fits(inputs.spec)
+    sweep, current = v1.Sweep(spec=spec), None
+    for value, each in zip(spec.values, fits, strict=True):
+        boxes = inputs.boxes_for(each)
+        if not current or spec.over == v1.Spec.SIZE:
+            current = overall(tally_on(boxes, current_of(each)[1], each))
+        if not sweep.points:
+            sweep.dataset.CopyFrom(boxes.dataset)
+        ours = fitted(boxes, solutions[value], each)
+        sweep.points.add(value=value, levels=ours.levels, metrics=ours.metrics, current=current)
     if spec.over != v1.Spec.METHOD:
-        sizes = [result.spec.size for result in results]
-        along = [size.width * size.height for size in sizes] if spec.over == v1.Spec.SIZE else None
-        places = np.sqrt(along) if along else np.array([r.spec.anchors for r in results], float)
-        scores = np.array([objective(result.metrics, spec) for result in results])
+        sides = np.sqrt([each.size.width * each.size.height for each in fits])
+        places = sides if spec.over == v1.Spec.SIZE else np.array([f.anchors for f in fits], float)
+        scores = np.array([objective_score(point.metrics, spec) for point in sweep.points])
         if (bend := knee(places, scores)) is not None:
             sweep.points[bend].knee = True
     return sweep
 
 
-def objective(metrics: v1.Metrics, spec: v1.Spec) -> float:
-    return metrics.fitness if spec.objective == v1.Spec.RATIO else metrics.mean_iou
+def relabel(sweep: v1.Sweep, inputs: Inputs) -> None:
+    sweep.spec.CopyFrom(inputs.spec)
+    sweep.dataset.CopyFrom(inputs.boxes_for(swept_fits(inputs.spec)[0]).dataset)
 
 
 def knee(places: F64, scores: F64) -> int | None:

@@ -1,0 +1,1 @@
+"""From a source to shards: its format, its splits and its images."""

@@ -1,0 +1,133 @@
+"""Writes anchors for the detectors whose configs are not read or edited here."""
+
+import json
+
+from anchorsmith import v1
+from anchorsmith.detectors import numbers
+
+
+def mmyolo(result: v1.AnchorSet) -> v1.Export:
+    """MMYOLO: pairs by level, finest first."""
+    text = f"""\
+prior_generator = dict(
+    type="mmdet.YOLOAnchorGenerator",
+    base_sizes={numbers.by_level(result)},
+    strides={numbers.strides(result)},
+)
+"""
+    return v1.Export(text=text, notes=["This goes in model.bbox_head."])
+
+
+def mmdet_yolov3(result: v1.AnchorSet) -> v1.Export:
+    """MMDetection's YOLOv3: pairs by level, coarsest first."""
+    text = f"""\
+anchor_generator = dict(
+    type="YOLOAnchorGenerator",
+    base_sizes={numbers.by_level(result)[::-1]},
+    strides={numbers.strides(result)[::-1]},
+)
+"""
+    return v1.Export(text=text, notes=["This goes in model.bbox_head."])
+
+
+def paddle(result: v1.AnchorSet) -> v1.Export:
+    """PaddleDetection: one list with masks, coarsest level first, needed in two places."""
+    anchors, masks = [list(pair) for pair in numbers.flat(result)], numbers.masks(result)[::-1]
+    text = f"""\
+YOLOv3Head:
+  anchors: {anchors}
+  anchor_masks: {masks}
+Gt2YoloTarget:
+  anchors: {anchors}
+  anchor_masks: {masks}
+  downsample_ratios: {numbers.strides(result)[::-1]}
+"""
+    note = "Change both: Gt2YoloTarget is an entry of TrainReader's batch_transforms."
+    return v1.Export(text=text, notes=[note])
+
+
+def keras_yolo3(result: v1.AnchorSet) -> v1.Export:
+    """keras-yolo3: one line of pairs, smallest first."""
+    return v1.Export(text=numbers.joined(numbers.flat(result)) + "\n")
+
+
+def rknn(result: v1.AnchorSet) -> v1.Export:
+    """RKNN's YOLO demos: whole numbers, one a line, and the same as an array in C++."""
+    exact = [[side for pair in level for side in pair] for level in numbers.by_level(result)]
+    rows = [[max(round(side), 1) for side in level] for level in exact]
+    array = str(rows).replace("[", "{").replace("]", "}")
+    notes = [f"In C++: const int anchor[{len(rows)}][{len(rows[0])}] = {array};"]
+    if rows != exact:
+        notes.append("Rounded to whole pixels. A fit with --for rknn needs no rounding.")
+    return v1.Export(text="".join(f"{side}\n" for row in rows for side in row), notes=notes)
+
+
+def hailo(result: v1.AnchorSet) -> v1.Export:
+    """Hailo's NMS config: a decoder for each stride, with widths and heights in separate lists."""
+    decoders = [
+        json.dumps({"stride": stride, "w": [w for w, _ in pairs], "h": [h for _, h in pairs]})
+        for stride, pairs in zip(numbers.strides(result), numbers.by_level(result), strict=True)
+    ]
+    text = '{"bbox_decoders": [\n  ' + ",\n  ".join(decoders) + "\n]}\n"
+    note = "Copy w and h into the decoder of the same stride, which also names your model's layer."
+    return v1.Export(text=text, notes=[note])
+
+
+def torchvision(result: v1.AnchorSet) -> v1.Export:
+    """torchvision: sizes for each level, and ratios of height to width."""
+    sizes = tuple(tuple(numbers.plain_list(level.sizes)) for level in result.levels)
+    text = f"""\
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+
+anchor_generator = AnchorGenerator(
+    sizes={sizes},
+    aspect_ratios={(tuple(result.aspect_ratios),) * len(sizes)},
+)
+"""
+    note = "Pass it as rpn_anchor_generator to Faster R-CNN, or as anchor_generator to RetinaNet."
+    return v1.Export(text=text, notes=[note])
+
+
+def detectron2(result: v1.AnchorSet) -> v1.Export:
+    """Detectron2: sizes for each level, and ratios of height to width."""
+    text = f"""\
+MODEL:
+  ANCHOR_GENERATOR:
+    SIZES: {[numbers.plain_list(level.sizes) for level in result.levels]}
+    ASPECT_RATIOS: {[list(result.aspect_ratios)]}
+"""
+    return v1.Export(text=text)
+
+
+def mmdet(result: v1.AnchorSet) -> v1.Export:
+    """MMDetection's RetinaNet and RPN: multiples of the stride, and ratios of height to width."""
+    text = f"""\
+anchor_generator = dict(
+    type="AnchorGenerator",
+    scales={numbers.plain_list(result.scales)},
+    ratios={list(result.aspect_ratios)},
+    strides={numbers.strides(result)},
+)
+"""
+    note = (
+        "This goes in model.bbox_head or model.rpn_head. In a config that inherits, add "
+        "_delete_=True: scales cannot stand beside octave_base_scale."
+    )
+    return v1.Export(text=text, notes=[note])
+
+
+def tensorflow(result: v1.AnchorSet) -> v1.Export:
+    """TensorFlow: one scale, even steps an octave, and ratios of width to height."""
+    strides = numbers.strides(result)
+    text = f"""\
+anchor_generator {{
+  multiscale_anchor_generator {{
+    min_level: {strides[0].bit_length() - 1}
+    max_level: {strides[-1].bit_length() - 1}
+    anchor_scale: {result.scales[0]}
+    aspect_ratios: {[round(1 / ratio, 6) for ratio in reversed(result.aspect_ratios)]}
+    scales_per_octave: {len(result.scales)}
+  }}
+}}
+"""
+    return v1.Export(text=text)

@@ -1,0 +1,1 @@
+"""Formats with a box a row, and what they share."""

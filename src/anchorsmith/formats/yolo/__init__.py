@@ -1,0 +1,17 @@
+"""YOLO: its label files, and the files that describe a dataset of them."""
+
+from anchorsmith.formats.base import Format
+from anchorsmith.formats.yolo import descriptor, reader
+
+FORMAT = Format(
+    ("txt",),
+    per_image=True,
+    recognise=reader.recognise,
+    read=reader.read,
+    select=reader.select,
+    always_normalized=True,
+    lay_out_folder=descriptor.lay_out_folder,
+    lay_out_file=descriptor.lay_out_file,
+    hints_near=descriptor.hints_near,
+    companion_suffixes=(*descriptor.SUFFIXES, "names"),
+)

@@ -1,0 +1,69 @@
+"""Jobs in this process: the stages that the workers run, without a queue.
+
+What is heavy is imported on first use, so that the light distribution can say what it lacks.
+"""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from anchorsmith import v1
+from anchorsmith.errors import needing_packages
+from anchorsmith.results.verbs import OnProgress, Source, Verbs
+from anchorsmith.spec.keywords import to_spec
+from anchorsmith.spec.resolve import resolve, sources
+
+if TYPE_CHECKING:
+    from anchorsmith.tasks.base import Inputs, Searches
+
+
+class InProcess(Verbs):
+    def run(
+        self,
+        task: v1.Spec.Task,
+        source: Source,
+        options: Mapping[str, Any],
+        progress: OnProgress | None = None,
+    ) -> v1.Job:
+        with needing_packages("a job in this process"):
+            from anchorsmith.dataset.boxes import from_array
+            from anchorsmith.pipeline.reading import read
+            from anchorsmith.tasks.base import Inputs, job_with_outcome, module_of
+
+        report = progress or (lambda _: None)
+        if isinstance(source, str | os.PathLike):
+            spec = resolve(to_spec(source, options, task))
+            # Importing numba takes as long as reading thousands of files, so the two overlap.
+            load_task = partial(module_of, spec)
+            inputs = Inputs(spec, [read(at, spec, report, load_task) for at in sources(spec)])
+        else:
+            spec = resolve(to_spec("", options, task))
+            inputs = Inputs(spec, [], from_array(source, spec))
+        report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
+        searches = module_of(spec).searches(inputs)
+        return _search(inputs, searches, report) if searches else job_with_outcome(inputs, {})
+
+
+def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Job:
+    from anchorsmith.pipeline import stages
+    from anchorsmith.pipeline.cores import in_threads
+
+    units, by_unit, best = stages.units(searches), [], 0.0
+    with in_threads(lambda unit: stages.run_unit(unit, searches[unit.search]), units) as results:
+        for finalists in results:
+            by_unit.append(finalists)
+            best, stage = max(best, finalists.score or 0), v1.Progress.SEARCHING
+            report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
+    report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
+    return stages.finish(inputs, searches, by_unit)
+
+
+_here = InProcess()
+fit, inspect, check, sweep, compare = (
+    _here.fit,
+    _here.inspect,
+    _here.check,
+    _here.sweep,
+    _here.compare,
+)

@@ -1,0 +1,37 @@
+"""Reads a source in this process, over all its cores."""
+
+from collections.abc import Callable
+from functools import partial
+
+from anchorsmith import formats, v1
+from anchorsmith.dataset import upload
+from anchorsmith.dataset.find.plan import plan
+from anchorsmith.dataset.part import Part, Reading
+from anchorsmith.dataset.read.shard import read_shard
+from anchorsmith.pipeline.cores import in_processes, in_threads
+from anchorsmith.results.verbs import OnProgress
+from anchorsmith.spec.resolve import resolve, sources
+from anchorsmith.storage.locate import Locator
+
+
+def read(
+    location: str, spec: v1.Spec, report: OnProgress, meanwhile: Callable[[], object] = object
+) -> Reading:
+    report(v1.Progress(stage=v1.Progress.LISTING, total=1))
+    locator = Locator(None, formats.suffixes)
+    overview, shards = plan(location, spec, locator)
+    report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
+    parts: list[Part] = []
+    fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
+    spread = in_processes if fork else in_threads
+    with spread(partial(read_shard, spec=spec, locator=locator), shards) as results:
+        meanwhile()
+        for done, some in enumerate(results, 1):
+            parts += some
+            report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
+    return Reading(overview, parts)
+
+
+def read_for_upload(sent: v1.Spec) -> bytes:
+    spec = resolve(sent)
+    return upload.pack([read(location, spec, lambda _: None) for location in sources(spec)], spec)

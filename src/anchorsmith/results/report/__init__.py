@@ -1,0 +1,42 @@
+"""A result as one self-contained HTML page, or its main picture as PNG or SVG."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from anchorsmith import v1
+from anchorsmith.detectors.export import export
+from anchorsmith.errors import invalid
+from anchorsmith.files import write_whole
+from anchorsmith.results.phrases import contents, resizing
+from anchorsmith.results.report import pictures
+
+
+def write_report(result: v1.AnchorSet, path: Path) -> None:
+    """The suffix of `path` says what to write."""
+    suffix = path.suffix.lower()
+    if suffix not in (".html", ".htm", ".png", ".svg"):
+        raise invalid(f"{path} must end in .html, .png or .svg")
+    if not result.charts.density:
+        raise invalid("this result has no charts; save it whole, with `anchorsmith fit --json`")
+    if suffix == ".png":
+        write_whole(path, pictures.density(result).png())
+    else:
+        text = pictures.density(result).svg() if suffix == ".svg" else page(result)
+        write_whole(path, text.encode())
+
+
+def page(result: v1.AnchorSet) -> str:
+    import jinja2
+
+    template = files(__package__).joinpath("page.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(template).render(
+        result=result,
+        summary=f"{contents(result.dataset)}, {resizing(result.spec)}",
+        decision=v1.Verdict.Decision.Name(result.verdict.decision).lower(),
+        bounded="fitness" if result.spec.objective == v1.Spec.RATIO else "mean IoU",
+        density=pictures.density(result).svg(),
+        levels=pictures.levels(result).svg(),
+        spread=pictures.spread(result).svg(),
+        export=export(result, result.spec.detector or "yolov5"),
+    )

@@ -1,0 +1,122 @@
+"""The pictures of a report."""
+
+import math
+
+from anchorsmith import v1
+from anchorsmith.results.report.canvas import INK, Canvas, Shape, Text
+
+FITTED, FAINT, GRID = "#e8590c", "#9aa5b1", "#e4e7eb"
+PALEST, DARKEST = (222, 236, 249), (16, 78, 139)
+
+
+def density(result: v1.AnchorSet) -> Canvas:
+    """Where the boxes are, on log axes, with the current and the fitted anchors."""
+    charts, (left, top, side) = result.charts, (56, 76, 512)
+    canvas = Canvas(600, 640, "The density of box sizes, with the anchors")
+    low, high = math.log2(charts.low_px), math.log2(charts.high_px)
+
+    def along(px: float) -> float:
+        return max(math.log2(px) - low, 0) / (high - low) * side
+
+    for power in range(round(low), round(high) + 1, math.ceil((high - low) / 12)):
+        at, label = along(2**power), f"{2**power:g}"
+        canvas.add(
+            Shape("rect", left + at, top, 1, side, GRID),
+            Shape("rect", left, top + side - at, side, 1, GRID),
+        )
+        canvas.add(
+            Text(left + at, top + side + 14, label, "middle"),
+            Text(left - 8, top + side - at, label, "end"),
+        )
+    cells = math.isqrt(len(charts.density))
+    step = side / cells
+    for place, shade in enumerate(charts.density):
+        if shade:
+            row, column = divmod(place, cells)
+            mixed = (round(p + (d - p) * shade / 255) for p, d in zip(PALEST, DARKEST, strict=True))
+            colour = "#{:02x}{:02x}{:02x}".format(*mixed)
+            canvas.add(
+                Shape(
+                    "rect", left + column * step, top + side - (row + 1) * step, step, step, colour
+                )
+            )
+
+    for anchor in result.baseline.anchors:
+        canvas.add(
+            _mark(left + along(anchor.width), top + side - along(anchor.height), fitted=False)
+        )
+    for anchor in (anchor for level in result.levels for anchor in level.anchors):
+        canvas.add(
+            _mark(left + along(anchor.width), top + side - along(anchor.height), fitted=True)
+        )
+    canvas.add(
+        Text(left + side / 2, top + side + 36, "width, px", "middle"),
+        Text(8, top - 18, "height, px"),
+    )
+    canvas.add(Text(8, 16, f"{result.dataset.boxes:,} boxes", size=17))
+    legend = ("Fitted", result.metrics), (result.baseline.title, result.baseline.metrics)
+    for line, (title, metrics) in enumerate(legend):
+        words = f"{title}: mean IoU {metrics.mean_iou:.3f}, BPR {metrics.bpr:.3f}"
+        canvas.add(_mark(220, 16 + 22 * line, fitted=line == 0), Text(234, 16 + 22 * line, words))
+    return canvas
+
+
+def levels(result: v1.AnchorSet) -> Canvas:
+    """Each level's anchors, all to one scale, around one cell of the level's grid."""
+    panel = min(1080 // len(result.levels), 300)
+    canvas = Canvas(
+        max(panel * len(result.levels), 900), panel + 30, "The anchors to scale, by level"
+    )
+    longest = max(
+        max(a.width, a.height, each.stride) for each in result.levels for a in each.anchors
+    )
+    scale = (panel - 24) / longest
+    for place, level in enumerate(result.levels):
+        x, y = (place + 0.5) * canvas.width / len(result.levels), panel / 2
+
+        def centred(
+            width: float, height: float, x: float = x, y: float = y
+        ) -> tuple[float, float, float, float]:
+            return x - width * scale / 2, y - height * scale / 2, width * scale, height * scale
+
+        canvas.add(Shape("rect", *centred(level.stride, level.stride), fill=FAINT))
+        canvas.add(
+            *(Shape("rect", *centred(a.width, a.height), stroke=FITTED) for a in level.anchors)
+        )
+        canvas.add(
+            Text(x, panel + 12, f"stride {level.stride}: {level.share:.0%} of boxes", "middle")
+        )
+    return canvas
+
+
+def spread(result: v1.AnchorSet) -> Canvas:
+    """The share of boxes at each best IoU, before and after."""
+    left, top, width, height = 48, 44, 520, 220
+    canvas = Canvas(600, 312, "The spread of best IoU, before and after")
+    series = (
+        (result.baseline.title, result.charts.current_iou, FAINT),
+        ("Fitted", result.charts.fitted_iou, FITTED),
+    )
+    tallest = max(max(counts) for _, counts, _ in series)
+    for share in (0, 0.5, 1):
+        y, label = top + height * (1 - share), f"{share * tallest / result.dataset.boxes:.0%}"
+        canvas.add(Shape("rect", left, y, width, 1, GRID), Text(left - 8, y, label, "end"))
+    for order, (title, counts, colour) in enumerate(series):
+        slot = width / len(counts)
+        for place, count in enumerate(counts):
+            bar, x = height * count / tallest, left + slot * (place + 0.1 + 0.4 * order)
+            canvas.add(Shape("rect", x, top + height - bar, slot * 0.4, bar, colour))
+        canvas.add(
+            Shape("rect", left + 220 * order, 10, 12, 12, colour),
+            Text(left + 18 + 220 * order, 16, title),
+        )
+    for tenth in range(0, 11, 2):
+        canvas.add(Text(left + width * tenth / 10, top + height + 14, f"{tenth / 10:g}", "middle"))
+    canvas.add(Text(left + width / 2, top + height + 36, "IoU with the best anchor", "middle"))
+    return canvas
+
+
+def _mark(x: float, y: float, fitted: bool) -> Shape:
+    if fitted:
+        return Shape("ellipse", x - 6.5, y - 6.5, 13, 13, FITTED, "white")
+    return Shape("rect", x - 4.5, y - 4.5, 9, 9, "white", INK)

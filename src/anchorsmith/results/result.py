@@ -1,0 +1,81 @@
+"""The result of a fit, as Python callers see it."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from anchorsmith import v1
+from anchorsmith.detectors.export import export
+from anchorsmith.errors import needing_packages
+from anchorsmith.results.saved import load_result, to_json
+
+if TYPE_CHECKING:
+    from anchorsmith.arrays import F64
+
+FINISHED = (v1.Job.SUCCEEDED, v1.Job.FAILED, v1.Job.CANCELLED)
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    message: v1.AnchorSet
+    """The whole result, as the service returns it."""
+
+    @property
+    def anchors(self) -> "F64":
+        """(k, 2) widths and heights in input pixels, level by level from the finest."""
+        with needing_packages("Result.anchors", "numpy"):
+            import numpy as np
+
+        return np.array([(a.width, a.height) for level in self.levels for a in level.anchors])
+
+    @property
+    def levels(self) -> list[v1.Level]:
+        return list(self.message.levels)
+
+    @property
+    def metrics(self) -> v1.Metrics:
+        return self.message.metrics
+
+    @property
+    def dataset(self) -> v1.Dataset:
+        return self.message.dataset
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Result":
+        """From a file of `to_json` or `fit --json`."""
+        return cls(load_result(path))
+
+    def export(self, detector: str = "") -> v1.Export:
+        """The anchors as a detector takes them; by default, the one that they were fitted for."""
+        return export(self.message, detector)
+
+    def apply(self, config: str | os.PathLike[str], *, force: bool = False) -> list[str]:
+        """Write the anchors into a model's YAML or cfg. Returns advice for training."""
+        from anchorsmith.detectors.config import Config
+
+        file = Config(config)
+        edit = file.edit(self.message, force)
+        file.save(edit)
+        return edit.notes
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a .html page, or its main picture as .png or .svg."""
+        from pathlib import Path
+
+        from anchorsmith.results.report import write_report
+
+        with needing_packages("a report", "jinja2", "pillow"):
+            write_report(self.message, Path(path))
+
+    def to_json(self) -> str:
+        return to_json(self.message)
+
+    def __repr__(self) -> str:
+        pairs = [[a.width, a.height] for level in self.levels for a in level.anchors]
+        return f"Result(anchors={pairs}, mean_iou={self.metrics.mean_iou})"
+
+    def __str__(self) -> str:
+        """As the command prints it."""
+        from anchorsmith.results.text import text
+
+        return text(self.message)

@@ -1,0 +1,103 @@
+"""Jobs, as a worker sees them. A method that returns units leaves it to the caller to run them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from anchorsmith import v1
+from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
+from anchorsmith.server.jobs.connection import Database, key
+from anchorsmith.server.jobs.unit import Attempt, Unit, parse_units
+from anchorsmith.spec import names
+
+SCRATCH_FIELDS_A_CALL = 4
+
+
+@dataclass(frozen=True)
+class UnitOutput:
+    """What a unit leaves for later stages."""
+
+    scratch: dict[str, bytes]
+    next_stage: int
+    next_units: int = 1
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class JobOutput:
+    """What a job ends with."""
+
+    outcome: v1.Job
+    digests: dict[str, str] = field(default_factory=dict)
+    """By split, for pinning the job's version."""
+    cache_key: str = ""
+    cache_hit: bool = False
+
+
+class Attempts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def start(self, unit: Unit, lease_seconds: float) -> tuple[Attempt | None, list[Unit]]:
+        """No attempt if the unit is done, running or cancelled."""
+        reply = self._database.step("start", unit=str(unit), lease_ms=round(lease_seconds * 1000))
+        if not reply:
+            return None, []
+        number, created, roots, released = reply
+        return Attempt(unit, number, v1.Job.FromString(created), json.loads(roots)), parse_units(
+            released
+        )
+
+    def renew(self, attempt: Attempt, lease_seconds: float) -> bool:
+        return bool(self._fenced("renew", attempt, lease_ms=round(lease_seconds * 1000)))
+
+    def finish(self, attempt: Attempt, output: UnitOutput) -> list[Unit]:
+        units = self._fenced(
+            "finish",
+            attempt,
+            scratch=output.scratch,
+            next_stage=output.next_stage,
+            next_units=output.next_units,
+            score="" if output.score is None else output.score,
+        )
+        return parse_units(units)
+
+    def succeed(self, attempt: Attempt, output: JobOutput) -> None:
+        """A result that already has a name is an earlier one, served again."""
+        outcome, version = output.outcome, attempt.job.dataset_version
+        name, data = "", outcome.SerializeToString()
+        if outcome.HasField("result"):
+            result = outcome.result
+            result.name = name = result.name or names.anchor_set_of(attempt.unit.job)
+            result.dataset_version = version
+            data = result.SerializeToString()
+        self._fenced(
+            "succeed",
+            attempt,
+            result_name=name,
+            outcome=data,
+            version=version,
+            digests=output.digests,
+            cache_key=output.cache_key,
+            cache_hit=int(output.cache_hit),
+        )
+
+    def fail(self, attempt: Attempt, error: AnchorsmithError) -> None:
+        """Bad input fails the job at once. Anything else is tried again first."""
+        step = "fail" if isinstance(error, InputError) else "retry"
+        self._fenced(step, attempt, reason=error.reason.value, message=error.message)
+
+    def scratch(self, job: str, fields: Sequence[str]) -> Iterator[bytes]:
+        """The outputs of finished units."""
+        for start in range(0, len(fields), SCRATCH_FIELDS_A_CALL):
+            some = fields[start : start + SCRATCH_FIELDS_A_CALL]
+            for value in self._database.redis.hmget(key("scratch", job), some):
+                if value is None:
+                    raise ServiceError(Reason.WORK_FAILED, "the job's working data is gone")
+                yield value
+
+    def _fenced(self, step: str, attempt: Attempt, **arguments: object) -> Any:
+        return self._database.step(
+            step, unit=str(attempt.unit), attempt=attempt.number, **arguments
+        )

@@ -1,0 +1,61 @@
+"""Results and dataset versions, which stay until they are deleted."""
+
+import json
+from typing import TypeVar
+
+from anchorsmith import v1
+from anchorsmith.errors import InputError, Reason
+from anchorsmith.server.jobs.connection import Database, key
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def result(self, name: str) -> v1.AnchorSet:
+        return _found(self._results([name])[0], f"result {name}")
+
+    def results(self, owner: str, size: int, token: str) -> tuple[list[v1.AnchorSet], str]:
+        """`owner` is the name of a project, a dataset or a version."""
+        return self._database.page(key("results", owner), size, token, self._results)
+
+    def delete_result(self, name: str) -> None:
+        self._database.step("delete_result", name=name, version=self.result(name).dataset_version)
+
+    def version(self, name: str) -> v1.DatasetVersion:
+        return _found(self._versions([name])[0], f"version {name}")
+
+    def versions(self, owner: str, size: int, token: str) -> tuple[list[v1.DatasetVersion], str]:
+        """`owner` is the name of a project or a dataset."""
+        return self._database.page(key("versions", owner), size, token, self._versions)
+
+    def delete_version(self, name: str, force: bool) -> None:
+        self.version(name)
+        if results := self._database.step("delete_version", version=name, force=int(force)):
+            raise InputError(
+                Reason.VERSION_IN_USE, f"{name} has {results} results; --force deletes them with it"
+            )
+
+    def _results(self, names: list[str]) -> list[v1.AnchorSet | None]:
+        return [
+            v1.AnchorSet.FromString(data) if data else None for data in self._get("result", names)
+        ]
+
+    def _versions(self, names: list[str]) -> list[v1.DatasetVersion | None]:
+        stored = zip(names, self._get("version", names), strict=True)
+        return [
+            v1.DatasetVersion(name=n, digests=json.loads(data)) if data else None
+            for n, data in stored
+        ]
+
+    def _get(self, kind: str, names: list[str]) -> list[bytes | None]:
+        return self._database.redis.mget([key(kind, name) for name in names]) if names else []
+
+
+T = TypeVar("T")
+
+
+def _found(value: T | None, what: str) -> T:
+    if value is None:
+        raise InputError(Reason.NOT_FOUND, f"there is no {what}")
+    return value

@@ -1,0 +1,1 @@
+"""What is asked: options, defaults, validation and resource names."""

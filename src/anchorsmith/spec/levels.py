@@ -1,0 +1,62 @@
+"""How a spec's anchors are shared among levels, strides and ratios."""
+
+from anchorsmith import v1
+from anchorsmith.detectors.profiles import STOCK_RATIOS, Profile
+from anchorsmith.errors import invalid, within
+
+MAX_ANCHORS = 256
+MAX_LEVELS = 8
+
+
+def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -> None:
+    """Whatever is given of anchors, levels and strides decides the rest."""
+    if not spec.HasField("by_level"):
+        # Shared scales already follow the strides, and a floor would bind the finest level too.
+        free = profile.form in ("pairs", "sizes") if profile else spec.current and spec.strides
+        spec.by_level = bool(free)
+    levels = spec.levels if spec.HasField("levels") else len(spec.strides)
+    if profile and not (levels or spec.HasField("levels")):
+        levels = len(profile.strides)
+    if not spec.HasField("anchors"):
+        each = len(profile.stock) // len(profile.strides) if profile else 3
+        if profile and profile.form != "pairs" and spec.HasField("ratios"):
+            each = each // len(STOCK_RATIOS) * min(max(spec.ratios, 1), MAX_ANCHORS)
+        spec.anchors = len(spec.current) or each * min(max(levels, 0) or 3, MAX_LEVELS)
+    within("anchors", spec.anchors, 1, MAX_ANCHORS)
+    spec.levels = levels if levels or spec.HasField("levels") else 1 if spec.anchors % 3 else 3
+    within("levels", spec.levels, 1, MAX_LEVELS)
+    if spec.anchors % spec.levels and equal_levels:
+        raise invalid(f"{spec.anchors} anchors cannot be shared equally by {spec.levels} levels")
+
+    if not spec.strides:
+        finest = {1: 32, 2: 16}.get(spec.levels, 8)
+        if profile and (spec.levels == len(profile.strides) or profile.form != "pairs"):
+            finest = profile.strides[0]
+        spec.strides.extend(finest << level for level in range(spec.levels))
+    strides = list(spec.strides)
+    if len(strides) != spec.levels:
+        raise invalid(f"{spec.levels} levels need as many strides, not {len(strides)}")
+    if strides != sorted(set(strides)) or strides[0] < 1 or strides[-1] > 4096:
+        raise invalid(f"strides must be rising, from 1 to 4,096, not {strides}")
+    spec.by_level = spec.by_level and spec.levels > 1
+    _resolve_ratios(spec, profile)
+
+
+def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
+    if not profile or profile.form == "pairs":
+        if spec.ratios:
+            raise invalid("ratios is for detectors that take sizes and ratios, such as torchvision")
+        return
+    if not spec.HasField("ratios"):
+        spec.ratios = len(STOCK_RATIOS)
+    within("ratios", spec.ratios, 1, MAX_ANCHORS)
+    if spec.anchors % (spec.levels * spec.ratios):
+        raise invalid(
+            f"{spec.detector} crosses sizes with {spec.ratios} ratios on {spec.levels} levels, "
+            f"so anchors must be a multiple of {spec.levels * spec.ratios}"
+        )
+    strides = list(spec.strides)
+    if profile.form == "octaves" and strides != [
+        1 << (strides[0].bit_length() - 1 + level) for level in range(spec.levels)
+    ]:
+        raise invalid(f"{spec.detector} needs strides that are consecutive powers of two")

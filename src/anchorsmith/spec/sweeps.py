@@ -1,0 +1,37 @@
+"""The values that a sweep goes through."""
+
+import re
+
+from anchorsmith import v1
+from anchorsmith.errors import invalid
+from anchorsmith.spec.keywords import choices
+
+MOST_VALUES = 64
+SIZES = ("320", "416", "512", "640", "768", "1024", "1280")
+
+
+def sweep_values(spec: v1.Spec) -> list[str]:
+    """With defaults filled in and ranges of anchors written out."""
+    if spec.over == v1.Spec.METHOD:
+        values = list(spec.values or choices("method"))
+    elif spec.over == v1.Spec.SIZE:
+        if spec.resize == v1.Spec.NONE:
+            raise invalid("with --resize none there is no input size to sweep over")
+        values = list(spec.values or SIZES)
+    else:
+        step = spec.levels * (spec.ratios or 1)
+        ranges = spec.values or [f"1-{max(18, 6 * step)}"]
+        values = [str(count) for text in ranges for count in _counts(text, step)]
+    values = list(dict.fromkeys(values))
+    if not 1 <= len(values) <= MOST_VALUES:
+        raise invalid(f"a sweep takes from 1 to {MOST_VALUES} values, not {len(values)}")
+    return values
+
+
+def _counts(text: str, step: int) -> list[int]:
+    """A range holds only the counts that the levels can share."""
+    if not (found := re.fullmatch(r"([0-9]{1,4})(?:-([0-9]{1,4}))?", text)):
+        raise invalid(f"{text!r} is not a number of anchors or a range such as 3-12")
+    if not found[2]:
+        return [int(found[1])]
+    return [count for count in range(int(found[1]), int(found[2]) + 1) if count % step == 0]

@@ -1,0 +1,45 @@
+"""The tasks that a job can do."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from anchorsmith import v1
+from anchorsmith.errors import invalid
+from anchorsmith.spec import options as groups
+from anchorsmith.spec.options import OPTIONS, Option, declared
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    """Also of its module in `anchorsmith.tasks`."""
+    outcome: str
+    """The field of `Job` that holds what it returns."""
+    option_group: type
+    reads_every_split: bool = False
+
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        return declared(self.option_group)
+
+    def refuse_others(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in OPTIONS:
+                raise invalid(f"there is no option {name!r}")
+            if name not in self.options:
+                takers = ", ".join(task.name for task in TASKS.values() if name in task.options)
+                raise invalid(f"{name} is not an option of {self.name}, only of {takers}")
+
+
+TASKS: dict[int, Task] = {
+    v1.Spec.FIT: Task("fit", "result", groups.FitOptions),
+    v1.Spec.INSPECT: Task("inspect", "inspection", groups.InspectOptions, reads_every_split=True),
+    v1.Spec.CHECK: Task("check", "check", groups.CheckOptions),
+    v1.Spec.SWEEP: Task("sweep", "sweep", groups.SweepOptions),
+    v1.Spec.COMPARE: Task("compare", "comparison", groups.CompareOptions),
+}
+
+
+def task_of(spec: v1.Spec) -> Task:
+    return TASKS[spec.task or v1.Spec.FIT]

@@ -1,0 +1,93 @@
+"""What a task is given, and what its module provides."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol
+
+from anchorsmith import v1
+from anchorsmith.dataset.boxes import InputBoxes, boxes_of
+from anchorsmith.dataset.part import Reading
+from anchorsmith.dataset.summary import check_reading, summarise
+from anchorsmith.errors import InputError, invalid
+from anchorsmith.spec.tasks import task_of
+
+if TYPE_CHECKING:
+    from anchorsmith.engine.goal import Search, Solution
+
+Searches = Mapping[str, "Search"]
+Solutions = Mapping[str, "Solution"]
+"""Under the names of their searches."""
+
+
+class Inputs:
+    """A job's spec and boxes: a reading of each source, or the boxes of an array."""
+
+    def __init__(
+        self, spec: v1.Spec, readings: list[Reading], array: InputBoxes | None = None
+    ) -> None:
+        self.spec, self.readings = spec, readings
+        self._summaries: dict[int, v1.Dataset] = {}
+        self._boxes = {0: array} if array else {}
+
+    def reading(self, source: int = 0) -> Reading:
+        if source >= len(self.readings):
+            raise invalid(f"{task_of(self.spec).name} needs a dataset here, not an array")
+        return self.readings[source]
+
+    def summary(self, source: int = 0) -> v1.Dataset:
+        if source not in self._summaries:
+            reading = self.reading(source)
+            self._summaries[source] = summarise(
+                reading.overview, reading.chosen(), self.spec.problems
+            )
+        return self._summaries[source]
+
+    def fault(self, source: int = 0) -> InputError | None:
+        """Why no anchors can be fitted to the source, if none can."""
+        try:
+            check_reading(self.reading(source), self.summary(source), self.spec)
+        except InputError as error:
+            return error
+        return None
+
+    def boxes(self, source: int = 0) -> InputBoxes:
+        if source not in self._boxes:
+            self._boxes[source] = self._scaled(source, self.spec)
+        return self._boxes[source]
+
+    def boxes_for(self, spec: v1.Spec) -> InputBoxes:
+        """Those of the first source, at the input size of another spec."""
+        return self.boxes() if spec.size == self.spec.size else self._scaled(0, spec)
+
+    def digests(self) -> dict[str, str]:
+        """What the job's version is pinned to: nothing, if the data is not fit for use."""
+        return {} if 0 not in self._boxes and self.fault() else self.reading().digests()
+
+    def _scaled(self, source: int, spec: v1.Spec) -> InputBoxes:
+        if fault := self.fault(source):
+            raise fault
+        return boxes_of(self.reading(source), self.summary(source), spec)
+
+
+class TaskModule(Protocol):
+    def searches(self, inputs: Inputs) -> Searches:
+        """Their restarts run in parallel. Progress shows the score of the first."""
+
+    def outcome(self, inputs: Inputs, solutions: Solutions) -> Any:
+        """The message that the task returns."""
+
+    def relabel(self, outcome: Any, inputs: Inputs) -> None:
+        """Give a cached outcome of the same boxes this job's names of files and places.
+
+        Only a task that has searches is cached, so only such a task needs this.
+        """
+
+
+def module_of(spec: v1.Spec) -> TaskModule:
+    module: Any = import_module(f"anchorsmith.tasks.{task_of(spec).name}")
+    return module  # type: ignore[no-any-return]
+
+
+def job_with_outcome(inputs: Inputs, solutions: Solutions) -> v1.Job:
+    outcome = module_of(inputs.spec).outcome(inputs, solutions)
+    return v1.Job(**{task_of(inputs.spec).outcome: outcome})

@@ -1,0 +1,78 @@
+"""anchorsmith-client, installed from a git URL into an environment of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import anchorsmith
+from support import datasets
+from support.configs import MODEL_YAML
+
+ROOT = Path(__file__).parents[2]
+UV = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
+SCRIPT = """
+import json, anchorsmith
+
+def failure(call):
+    try:
+        call()
+    except (anchorsmith.AnchorsmithError, ImportError) as error:
+        return [type(error).__name__, getattr(error, "reason", str(error))]
+
+client = anchorsmith.Client()
+result = client.fit("set", config="model.yaml", timeout=60)
+result.apply("model.yaml")
+open("result.json", "w").write(result.to_json())
+assert anchorsmith.Result.load("result.json") == result
+print(json.dumps({
+    "text": [str(result), repr(result), result.export("darknet").text],
+    "errors": [failure(lambda: client.fit("set", anchors=0)), failure(lambda: client.fit("none"))],
+    "lacks": [failure(call)[1] for call in (
+        lambda: anchorsmith.fit("set"),
+        lambda: client.fit("set", upload=True),
+        lambda: result.anchors,
+        lambda: result.report("report.html"),
+    )],
+}))
+"""
+
+
+@pytest.fixture(scope="module")
+def requirement(tmp_path_factory):
+    """The working tree, committed to a repository of its own."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in ("client", "src"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]):
+        subprocess.run([*git, *arguments], check=True, capture_output=True)
+    return f"git+{folder.as_uri()}#subdirectory=client"
+
+
+@pytest.mark.parametrize("pins", [["protobuf==4.25.8", "grpcio==1.65.5"], []], ids=["old", "new"])
+def test_it_is_small_and_runs_a_job(service, requirement, tmp_path, pins):
+    if pins and sys.version_info >= (3, 13):
+        pytest.skip("that grpcio has no wheel for this Python")
+    python = tmp_path / "venv/bin/python"
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, tmp_path / "venv"], check=True)
+    install = [UV, "pip", "install", "-q", "--compile-bytecode", "--python", python]
+    subprocess.run([*install, requirement, *pins], check=True)
+    assert sum(file.stat().st_size for file in (tmp_path / "venv/lib").rglob("*")) < 35e6
+
+    source = datasets.write_voc(tmp_path / "set", datasets.pictures())
+    expected = anchorsmith.fit(source, config=datasets.write(tmp_path / "model.yaml", MODEL_YAML))
+    environment = os.environ | {"ANCHORSMITH_SERVER": service.address}
+    said = json.loads(
+        subprocess.check_output([python, "-c", SCRIPT], cwd=tmp_path, env=environment)
+    )
+    assert said["text"] == [str(expected), repr(expected), expected.export("darknet").text]
+    saved = json.loads((tmp_path / "result.json").read_text())
+    assert saved | {"name": ""} == json.loads(expected.to_json())
+    assert said["errors"] == [["InputError", "INVALID_REQUEST"], ["InputError", "NOT_FOUND"]]
+    remedies = ["the full anchorsmith"] * 2 + ["pip install numpy", "pip install jinja2"]
+    assert all(remedy in message for remedy, message in zip(remedies, said["lacks"], strict=True))
