@@ -1,12 +1,13 @@
 """What one attempt at a unit can see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
 from anchorsmith import formats
 from anchorsmith.dataset import codec
 from anchorsmith.dataset.part import Overview, Part, Reading
+from anchorsmith.engine.goal import Search
 from anchorsmith.server.jobs.attempts import Attempts
 from anchorsmith.server.jobs.caches import Caches
 from anchorsmith.server.jobs.connection import Database
@@ -36,12 +37,15 @@ class UnitContext:
     def one(self, field: str, shape: type[T]) -> T:
         return codec.decode(self.raw(field), shape)
 
-    def gather(self, field: str, keys: Iterable[object], shape: type[T]) -> Iterator[T]:
-        for data in self._attempts.scratch(self.job.name, [f"{field}:{key}" for key in keys]):
+    def gather(self, field: str, units: int, shape: type[T]) -> Iterator[T]:
+        for data in self._attempts.scratch(self.job.name, [f"{field}:{i}" for i in range(units)]):
             yield codec.decode(data, shape)
+
+    def search(self, name: str) -> Search:
+        return self.one(f"search:{name}", Search)
 
     def inputs(self) -> Inputs:
         plans = self.one("plans", Plans)
-        shards = self.gather("parts", range(sum(count for _, count in plans)), list[Part])
+        shards = self.gather("parts", sum(count for _, count in plans), list[Part])
         readings = [Reading(o, list(chain.from_iterable(islice(shards, n)))) for o, n in plans]
         return Inputs(self.spec, readings)

@@ -6,7 +6,6 @@ from anchorsmith import v1
 from anchorsmith.dataset import codec, upload
 from anchorsmith.dataset.find.plan import plan
 from anchorsmith.dataset.read.shard import read_shard
-from anchorsmith.engine.goal import Search
 from anchorsmith.pipeline import stages
 from anchorsmith.server.jobs.attempts import JobOutput, UnitOutput
 from anchorsmith.spec.resolve import sources
@@ -52,9 +51,7 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
     inputs = context.inputs()
     answers, shards = context.one("listed", tuple[StoreAnswers | None, int])
     if answers:
-        later = [
-            each for (each,) in context.gather("seen", range(shards), tuple[StoreAnswers | None])
-        ]
+        later = [each for (each,) in context.gather("seen", shards, tuple[StoreAnswers | None])]
         reuse.keep_boxes(context, [answers, *later], inputs.readings)
 
     cache_key = reuse.outcome_key(inputs)
@@ -69,18 +66,16 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
 
 
 def searching(context: UnitContext) -> UnitOutput:
-    unit = context.one("units", list[stages.Restarts])[context.index]
-    finalists = stages.run_unit(unit, context.one(f"search:{unit.search}", Search))
+    unit = context.one("units", list[stages.Unit])[context.index]
+    finalists = stages.run_unit(unit, context.search)
     scratch = {f"finalists:{context.index}": codec.encode(finalists)}
-    return UnitOutput(scratch, Stage.SCORING, score=finalists.score)
+    return UnitOutput(scratch, Stage.SCORING, score=finalists[0].score)
 
 
 def scoring(context: UnitContext) -> JobOutput:
-    units, inputs = context.one("units", list[stages.Restarts]), context.inputs()
-    names = list(dict.fromkeys(unit.search for unit in units))
-    searches = dict(zip(names, context.gather("search", names, Search), strict=True))
-    by_unit = context.gather("finalists", range(len(units)), stages.Finalists)
-    outcome = stages.finish(inputs, searches, by_unit)
+    units, inputs = context.one("units", list[stages.Unit]), context.inputs()
+    by_unit = context.gather("finalists", len(units), list[stages.Finalists])
+    outcome = stages.finish(inputs, context.search, by_unit)
     return JobOutput(outcome, inputs.digests(), context.raw("cache_key").decode())
 
 

@@ -50,13 +50,13 @@ def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Jo
     from anchorsmith.pipeline.cores import in_threads
 
     units, by_unit, best = stages.units(searches), [], 0.0
-    with in_threads(lambda unit: stages.run_unit(unit, searches[unit.search]), units) as results:
+    with in_threads(lambda unit: stages.run_unit(unit, searches.__getitem__), units) as results:
         for finalists in results:
             by_unit.append(finalists)
-            best, stage = max(best, finalists.score or 0), v1.Progress.SEARCHING
+            best, stage = max(best, finalists[0].score or 0), v1.Progress.SEARCHING
             report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
-    return stages.finish(inputs, searches, by_unit)
+    return stages.finish(inputs, searches.__getitem__, by_unit)
 
 
 _here = InProcess()

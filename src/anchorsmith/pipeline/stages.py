@@ -4,25 +4,27 @@ list -> read shards (parallel) -> compress -> restarts (parallel) -> pick, polis
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.dataset.boxes import from_array
 from anchorsmith.engine.compress import GRID_FROM_BOXES
-from anchorsmith.engine.goal import Candidate, Search
+from anchorsmith.engine.goal import Candidate, Search, Solution
 from anchorsmith.engine.search import estimate, pick, run_restarts
 from anchorsmith.spec.resolve import resolve
 from anchorsmith.tasks.base import Inputs, Searches, job_with_outcome, module_of
 
 FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 6, 40
+UNITS_WANTED = 8
 
 
 @dataclass(frozen=True)
 class Restarts:
-    """A unit of searching. One restart is too little work for a message."""
+    """A range of one search's restarts."""
 
     search: str
     first: int
@@ -32,40 +34,63 @@ class Restarts:
 
 @dataclass(frozen=True)
 class Finalists:
-    """What a unit of searching found."""
+    """The best of such a range."""
 
     search: str
     candidates: list[Candidate]
     score: float | None
     """For progress."""
+    solution: Solution | None
+    """If the range was the whole search, the winner is polished in the same unit."""
 
 
-def units(searches: Searches) -> list[Restarts]:
-    listed = []
+Unit = list[Restarts]
+SearchByName = Callable[[str], Search]
+
+
+def units(searches: Searches) -> list[Unit]:
+    """One restart is too little work for a message, so small searches share a unit."""
+    total = sum(search.goal.restarts for search in searches.values())
+    size = min(max(total // UNITS_WANTED, FEWEST_RESTARTS_A_UNIT), MOST_RESTARTS_A_UNIT)
+    listed: list[Unit] = []
+    room = 0
     for place, (name, search) in enumerate(searches.items()):
-        count = search.goal.restarts
-        size = min(max(count // 32, FEWEST_RESTARTS_A_UNIT), MOST_RESTARTS_A_UNIT)
-        listed += [
-            Restarts(name, first, min(first + size, count), place == 0)
-            for first in range(0, count, size)
-        ]
+        for first in range(0, search.goal.restarts, size):
+            end = min(first + size, search.goal.restarts)
+            # A restart of a classic method takes far longer.
+            load = end - first if search.goal.method == "climb" else size
+            if load > room:
+                listed.append([])
+                room = size
+            listed[-1].append(Restarts(name, first, end, shows_progress=place == 0))
+            room -= load
     return listed
 
 
-def run_unit(unit: Restarts, search: Search) -> Finalists:
-    candidates = run_restarts(search, range(unit.first, unit.end))
-    score = estimate(search, candidates[0]) if unit.shows_progress else None
-    return Finalists(unit.search, candidates, score)
+def run_unit(unit: Unit, search_by_name: SearchByName) -> list[Finalists]:
+    found = []
+    for restarts in unit:
+        search = search_by_name(restarts.search)
+        candidates = run_restarts(search, range(restarts.first, restarts.end))
+        score = estimate(search, candidates[0]) if restarts.shows_progress else None
+        whole = restarts.end - restarts.first == search.goal.restarts
+        solution = pick(search, candidates) if whole else None
+        found.append(Finalists(restarts.search, candidates, score, solution))
+    return found
 
 
-def finish(inputs: Inputs, searches: Searches, by_unit: Iterable[Finalists]) -> v1.Job:
+def finish(
+    inputs: Inputs, search_by_name: SearchByName, by_unit: Iterable[list[Finalists]]
+) -> v1.Job:
     """A job that holds nothing but the outcome."""
-    candidates: dict[str, list[Candidate]] = defaultdict(list)
-    for finalists in by_unit:
-        candidates[finalists.search] += finalists.candidates
-    return job_with_outcome(
-        inputs, {name: pick(searches[name], candidates[name]) for name in searches}
-    )
+    solutions, candidates = {}, defaultdict[str, list[Candidate]](list)
+    for finalists in chain.from_iterable(by_unit):
+        if finalists.solution:
+            solutions[finalists.search] = finalists.solution
+        else:
+            candidates[finalists.search] += finalists.candidates
+    solutions |= {name: pick(search_by_name(name), some) for name, some in candidates.items()}
+    return job_with_outcome(inputs, solutions)
 
 
 def warm_up(everything: bool = False) -> None:
@@ -80,6 +105,5 @@ def warm_up(everything: bool = False) -> None:
         spec = resolve(sent)
         inputs = Inputs(spec, [], from_array(some, spec))
         searches = module_of(spec).searches(inputs)
-        finish(
-            inputs, searches, [run_unit(unit, searches[unit.search]) for unit in units(searches)]
-        )
+        by_name = searches.__getitem__
+        finish(inputs, by_name, [run_unit(unit, by_name) for unit in units(searches)])

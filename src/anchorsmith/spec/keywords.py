@@ -11,7 +11,7 @@ from anchorsmith.errors import invalid
 from anchorsmith.spec.options import LOCATIONS, SERVICE_ONLY, Location
 from anchorsmith.spec.tasks import TASKS, task_of
 
-FIELDS = dict(v1.Spec.DESCRIPTOR.fields_by_name)
+FIELDS: dict[str, Any] = dict(v1.Spec.DESCRIPTOR.fields_by_name)
 
 
 def to_request(
@@ -58,7 +58,7 @@ def choices(name: str) -> list[str]:
 
 
 def spelling(name: str, number: int) -> str:
-    upper: str = FIELDS[name].enum_type.values_by_number[number].name  # type: ignore[union-attr]
+    upper: str = FIELDS[name].enum_type.values_by_number[number].name
     return upper.lower().replace("_plus_plus", "++").replace("_", "-")
 
 

@@ -5,8 +5,7 @@ An option is a field of `Spec` and a line in one of these groups. A task takes w
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypedDict, get_args
+from typing import Annotated, Any, NamedTuple, TypedDict, get_args
 
 from anchorsmith import formats
 from anchorsmith.detectors.profiles import PROFILES
@@ -20,8 +19,7 @@ MAX_PROBLEMS = 1_000_000
 SHARE = (0, 1)
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     help: str
     metavar: str = ""
     default: Any = None
@@ -143,7 +141,7 @@ class CompareOptions(FitOptions, total=False):
 def declared(*groups: type) -> dict[str, Option]:
     """The options of these groups, by name."""
     lines = {name: get_args(line) for g in groups for name, line in g.__annotations__.items()}
-    return {name: replace(option, type=type_) for name, (type_, option) in lines.items()}
+    return {name: option._replace(type=type_) for name, (type_, option) in lines.items()}
 
 
 OPTIONS = declared(CheckOptions, SweepOptions, CompareOptions)

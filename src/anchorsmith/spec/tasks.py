@@ -7,7 +7,7 @@ from functools import cached_property
 from anchorsmith import v1
 from anchorsmith.errors import invalid
 from anchorsmith.spec import options as groups
-from anchorsmith.spec.options import OPTIONS, Option, declared
+from anchorsmith.spec.options import OPTIONS, Option
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Task:
 
     @cached_property
     def options(self) -> dict[str, Option]:
-        return declared(self.option_group)
+        return {name: OPTIONS[name] for name in self.option_group.__annotations__}
 
     def refuse_others(self, names: Iterable[str]) -> None:
         for name in names:
