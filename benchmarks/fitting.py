@@ -8,8 +8,7 @@ import numpy as np
 
 import anchorsmith
 from anchorsmith.arrays import F32, F64
-from anchorsmith.engine.score import tally
-from anchorsmith.tasks.scoring import overall
+from anchorsmith.engine.score import means, tally
 from benchmarks import generate, peers
 from benchmarks.measure import duration, table, timed, times
 
@@ -46,9 +45,11 @@ def run(files: list[Path]) -> None:
             for contender, fit in CONTENDERS.items():
                 seconds, anchors = timed(partial(fit, sizes))
                 base = base or seconds
-                metrics = overall(tally(sizes.T.copy(), np.zeros(len(sizes), int), anchors))
+                scores = means(
+                    tally(sizes.T.copy(), np.zeros(len(sizes), int), anchors).sums.sum(axis=1)
+                )[0]
                 speed = duration(seconds), times(seconds / base)
-                quality = f"{metrics.mean_iou:.4f}", f"{metrics.fitness:.4f}"
+                quality = f"{scores[0]:.4f}", f"{scores[1]:.4f}"
                 yield [f"{name}, {len(sizes):,}", contender, *speed, *quality]
 
     columns = "Boxes", "Tool", "Time", "Times ours", "Mean IoU", "Fitness"

@@ -1,7 +1,9 @@
-"""Trains YOLOv5s with five anchor sets on the same folds and batches: docs/training-study.md."""
+"""Trains YOLOv5n with several anchor sets on the same folds and batches: docs/training-study.md."""
 
 import os
 
 os.environ.setdefault("YOLO_OFFLINE", "true")
 os.environ.setdefault("YOLO_AUTOINSTALL", "false")
 os.environ.setdefault("TQDM_DISABLE", "1")
+# A run has one core, and `--jobs` uses more.
+os.environ.setdefault("OMP_NUM_THREADS", "1")

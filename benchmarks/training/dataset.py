@@ -50,17 +50,6 @@ def split(samples: list[Sample], fold: int) -> tuple[list[Sample], list[Sample]]
     return training, shuffled[fold::PARTS]
 
 
-def sizes_input_px(samples: list[Sample], input_px: int) -> np.ndarray:
-    """(n, 2) widths and heights once each image's long side is `input_px`."""
-    return np.array(
-        [
-            np.multiply(box[3:], sample.image_px) * input_px / max(sample.image_px)
-            for sample in samples
-            for box in sample.boxes
-        ]
-    )
-
-
 def lay_out(samples: list[Sample], names: list[str], folder: Path) -> Path:
     """Write labels and images under `folder`; returns the images' folder."""
     images, labels = folder / "images", folder / "labels"

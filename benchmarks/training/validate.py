@@ -20,7 +20,7 @@ def held_out_loader(images: Path, input_px: int) -> DataLoader:
 
 
 def validate(model: torch.nn.Module, loader: DataLoader) -> tuple[float, float]:
-    """mAP50 and mAP50-95, on the CPU so as not to queue behind the other runs' training."""
+    """mAP50 and mAP50-95."""
     with TemporaryDirectory() as folder:
         scores = val.run(
             {"nc": len(model.names)},

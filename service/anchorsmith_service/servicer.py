@@ -115,7 +115,7 @@ class Servicer:
         self, request: v1.ExportAnchorSetRequest, context: Context
     ) -> v1.Export:
         result = await self.GetAnchorSet(v1.GetAnchorSetRequest(name=request.name), context)
-        return export(result, request.detector)
+        return export(result, request.detector, is_trained=request.force)
 
     async def ListAnchorSets(
         self, request: v1.ListAnchorSetsRequest, context: Context

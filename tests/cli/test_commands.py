@@ -21,7 +21,7 @@ def test_fit_prints_the_same_here_and_on_the_service(service, voc):
     here = cli("fit", ".", "--for", "yolov5", cwd=voc)
     there = cli("fit", ".", "--for", "yolov5", "--server", service.address, cwd=voc)
     assert (here.returncode, there.returncode, here.stdout) == (0, 0, there.stdout)
-    assert "searching" in here.stderr
+    assert "compressing" in here.stderr
     for words in (
         "160 boxes on 40 images",
         "YOLOv5 stock",

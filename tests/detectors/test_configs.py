@@ -44,10 +44,107 @@ def test_an_auxiliary_head_and_yolov7s_modules(tmp_path):
     assert (model.detector, model.strides) == ("yolov7", [8, 16, 32])
 
 
-def test_unknown_layers_ask_for_the_strides(tmp_path):
-    config = write(tmp_path / "m.yaml", MODEL_YAML.replace("Conv, [8, 3, 2]]]", "Mine, []]]"))
+@pytest.mark.parametrize(
+    ("text", "strides"),
+    [
+        (MODEL_YAML.replace("Focus, [8, 3]", "MyFocus, [8, 3]"), [8, 16, 32]),
+        (DARKNET_CFG.replace("[maxpool]", "[mine]"), [16, 32]),
+    ],
+    ids=["yaml", "cfg"],
+)
+def test_unknown_layers_ask_for_the_strides(tmp_path, text, strides):
+    config = write(tmp_path / "model", text)
     assert "--strides" in str(datasets.refusal(SIZES, config=config))
-    assert len(anchorsmith.fit(SIZES, config=config, strides=[8, 16, 32]).anchors) == 9
+    own = anchorsmith.fit(SIZES, config=config, strides=strides, refit=True)
+    other = anchorsmith.fit(
+        SIZES, detector="darknet", strides=strides, size="416x320" if len(strides) == 2 else 640
+    )
+    saved = write(tmp_path / "r.json", other.to_json())
+    assert "--strides" in cli("apply", saved, config).stderr
+    assert (
+        "has the strides"
+        in cli("apply", saved, config, "--strides", ",".join(str(2 * s) for s in strides)).stderr
+    )
+    own.apply(config)
+    assert list(map(list, Config(config).model.anchors)) == own.anchors.tolist()
+    assert cli("apply", saved, config, "--strides", ",".join(map(str, strides))).returncode == 0
+    assert list(map(list, Config(config).model.anchors)) == other.anchors.tolist()
+
+
+def test_the_layers_of_forks(tmp_path):
+    face = MODEL_YAML.replace("Focus, [8, 3]", "StemBlock, [8, 3, 2]")
+    assert Config(write(tmp_path / "m.yaml", face)).model.strides == [16, 32, 64]
+    yolor = (
+        DARKNET_CFG.replace("[maxpool]\nsize=2\nstride=2", "[reorg]")
+        .replace("[yolo]", "[control_channels]\n[yolo]")
+        .replace("layers = -3", "layers = -4")
+    )
+    config = write(tmp_path / "m.cfg", yolor)
+    result = anchorsmith.fit(SIZES, config=config, refit=True)
+    result.apply(config)
+    assert (Config(config).model.strides, list(map(list, Config(config).model.anchors))) == (
+        [16, 32],
+        result.anchors.tolist(),
+    )
+
+
+def test_yolov5_scales_by_the_long_side_alone(tmp_path):
+    source, config = (
+        datasets.write_voc(tmp_path / "set", datasets.pictures()),
+        write(tmp_path / "m.yaml", MODEL_YAML),
+    )
+    assert anchorsmith.fit(source, config=config, size="640x384") == anchorsmith.fit(
+        source, config=config
+    )
+    within = anchorsmith.fit(source, size="640x384")
+    assert "long side alone" in within.export("yolov5").notes[-1]
+    with pytest.raises(InputError, match="640x384"):
+        within.apply(config)
+
+
+@pytest.mark.parametrize(
+    ("detector", "written"),
+    [
+        ("detectron2", "sizes=32,64,128,256,512 ratios=2,1,0.5"),
+        (
+            "torchvision",
+            {"sizes": ((32,), (64,), (128,), (256,), (512,)), "aspect_ratios": (0.5, 1, 2)},
+        ),
+        ("mmdet-rpn", "scales=[8], ratios=[0.5, 1.0, 2.0]"),
+        ("mmdet-retinanet", "octave_base_scale=4, scales_per_octave=3, ratios=[0.5, 1, 2]"),
+        ("tensorflow", "anchor_scale: 4 aspect_ratios: [1, 2, 0.5] scales_per_octave: 2"),
+        (
+            "yolov5",
+            "cells=1.25,1.625 2,3.75 4.125,2.875 1.875,3.8125 3.875,2.8125 3.6875,7.4375 "
+            "3.625,2.8125 4.875,6.1875 11.65625,10.1875",
+        ),
+    ],
+)
+def test_current_anchors_as_their_detector_writes_them(detector, written):
+    stock, given = (anchorsmith.fit(SIZES, detector=detector, current=c) for c in (None, written))
+    assert given.message.baseline.anchors == stock.message.baseline.anchors
+    assert given.levels == stock.levels
+
+
+def test_tensorflows_ratios_are_of_width_to_height_and_cells_are_noticed():
+    wide = anchorsmith.fit(
+        SIZES, detector="tensorflow", current="anchor_scale=4 aspect_ratios=4"
+    ).message
+    assert (wide.baseline.anchors[0], len(wide.aspect_ratios)) == (
+        v1.Anchor(width=64, height=16),
+        1,
+    )
+    cells = "0.57,0.68 1.87,2.06 3.34,5.47 7.88,3.53 9.77,9.17"
+    assert "cells=" in str(datasets.refusal(SIZES, detector="darknet-v2", current=cells))
+    assert (
+        anchorsmith.check(SIZES, detector="darknet-v2", current=f"pixels={cells}")
+        .spec.current[0]
+        .width
+        == 0.57
+    )
+    assert "sizes=32" in str(
+        datasets.refusal(SIZES, detector="torchvision", current="scales=4 ratios=1")
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,7 +234,7 @@ def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):
     )
     server = "--server", service.address
     failed = cli("check", source, "--config", config, *server)
-    assert (failed.returncode, "BPR is" in failed.stdout) == (1, True)
+    assert (failed.returncode, "a positive is" in failed.stdout) == (1, True)
 
     saved = write(
         tmp_path / "r.json", cli("fit", source, "--config", config, "--json", *server).stdout

@@ -14,7 +14,7 @@ TALL = SIZES * np.float32([0.3, 3])
 
 
 def fitted(detector, sizes=SIZES):
-    result = anchorsmith.fit(sizes, detector=detector)
+    result = anchorsmith.fit(sizes, detector=detector, refit=True)
     return result, result.export().text
 
 
@@ -28,12 +28,14 @@ def numbers_in(text):
     return [float(word) for word in re.findall(r"[\d.]+", text)]
 
 
-@pytest.mark.parametrize("detector", [name for name, p in PROFILES.items() if p.form == "pairs"])
+@pytest.mark.parametrize(
+    "detector", [name for name, p in PROFILES.items() if p.form == "pairs" and not p.only_decodes]
+)
 def test_pairs_are_whole_distinct_and_scored_as_such(detector):
     tiny = plain.random_sizes(2000) / 40
     result, _ = fitted(detector, tiny)
     anchors = result.anchors
-    assert np.array_equal(anchors, np.maximum(anchors.round(), 1))
+    assert all(w % 1 == h % 1 == 0 or (w, h) in PROFILES[detector].stock for w, h in anchors)
     assert len(np.unique(anchors, axis=0)) == len(PROFILES[detector].stock)
     assert result.metrics.mean_iou == pytest.approx(plain.objective(tiny, anchors), abs=1e-6)
 
@@ -42,7 +44,9 @@ def test_the_order_and_unit_of_each_list():
     result, _ = fitted("yolov5")
     flat, levels = result.anchors.ravel().tolist(), result.anchors.reshape(3, 3, 2)
     text = {
-        name: result.export(name).text for name in PROFILES if PROFILES[name].strides == (8, 16, 32)
+        name: result.export(name, force=True).text
+        for name in PROFILES
+        if PROFILES[name].strides == (8, 16, 32)
     }
     assert yaml.safe_load(text["yolov7"])["anchors"] == levels.reshape(3, 6).tolist()
     assert np.array_equal(python_value(text["mmyolo"])["base_sizes"], levels)
@@ -109,3 +113,17 @@ def test_tall_boxes_get_tall_anchors_from_sizes_and_ratios(detector):
 def test_a_result_in_the_wrong_form_is_refused(fitted_for, wanted, words):
     with pytest.raises(anchorsmith.InputError, match=words):
         anchorsmith.fit(SIZES, detector=fitted_for).export(wanted)
+
+
+def test_notes_name_what_else_must_change():
+    assert (
+        "num_base_priors=4"
+        in anchorsmith.fit(SIZES, detector="mmyolo", anchors=12).export().notes[0]
+    )
+    assert "[0,1,2]" in anchorsmith.fit(SIZES, detector="keras-yolo3", anchors=6).export().notes[0]
+    for refused in (
+        lambda: anchorsmith.fit(SIZES, detector="keras-yolo3", anchors=12),
+        lambda: anchorsmith.fit(SIZES, anchors=6).export("keras-yolo3"),
+    ):
+        with pytest.raises(anchorsmith.InputError, match="keras-yolo3 takes"):
+            refused()

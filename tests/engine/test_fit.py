@@ -37,7 +37,7 @@ def test_the_grouping_of_restarts_does_not_matter():
         c for n in (7, 0, 11, *range(1, 7), 8, 9, 10) for c in search.run_restarts(prepared, [n])
     ]
     assert np.array_equal(
-        search.pick(prepared, together).anchors, search.pick(prepared, apart).anchors
+        search.pick(prepared, together)[0].anchors, search.pick(prepared, apart)[0].anchors
     )
 
 

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from anchorsmith.engine import climb, compress
-from anchorsmith.engine.score import best_scores, tally
-from anchorsmith.tasks.scoring import overall
+from anchorsmith.engine.score import best_scores, means, tally
 from support import plain
 
 NO_FLOORS = np.zeros(9, np.float32)
@@ -34,10 +33,8 @@ def test_metrics_worked_by_hand():
     # Against 10 x 10, the IoUs are 1, 1/2 and 1/4. A ratio of exactly 4 is not a match.
     sizes = np.array([[10, 20, 40], [10, 10, 10]], np.float32)
     scored = tally(sizes, np.array([0, 1, 1]), np.array([[10.0, 10.0]]), 4.0, match_iou=0.6)
-    metrics = overall(scored)
-    assert (metrics.mean_iou, metrics.fitness) == pytest.approx((1.75 / 3, 0.5))
-    assert metrics.bpr == pytest.approx(2 / 3)
-    assert metrics.matched == pytest.approx(1 / 3)
+    assert means(scored.sums.sum(axis=(0, 1))[None])[0] == pytest.approx([1.75 / 3, 0.5, 2 / 3])
+    assert scored.sums[..., 4].sum() == 1
     assert (scored.served.tolist(), scored.sums[:, :, 0].tolist()) == ([3], [[1, 0, 0], [2, 0, 0]])
     assert np.flatnonzero(scored.iou_histogram).tolist() == [5, 10, 19]
 

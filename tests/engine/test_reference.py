@@ -44,18 +44,6 @@ def test_stock_anchors_score_as_known(reference):
     assert stock.mean_iou == pytest.approx(scores["stock"], abs=1e-4)
 
 
-def test_no_level_is_too_small_for_its_stride(reference):
-    anchors = anchorsmith.fit(reference[0], detector="yolov5").anchors
-    assert (np.sqrt(anchors.prod(axis=1))[3:] >= [32] * 3 + [64] * 3).all()
-
-
-@pytest.mark.parametrize("detector", ["torchvision", "torchvision-retinanet"])
-def test_sizes_and_ratios_beat_the_defaults(reference, detector):
-    # At 1,067 px on the long side, a 4:3 image has torchvision's 800 px on the short one.
-    result = anchorsmith.fit(reference[0] * (1067 / 640), detector=detector).message
-    assert result.metrics.mean_iou > result.baseline.metrics.mean_iou
-
-
 @pytest.mark.parametrize(
     ("method", "column"),
     [

@@ -14,7 +14,7 @@ from anchorsmith.spec.tasks import TASKS
 from support import datasets
 from support.stack import cli
 
-TEXTS = {"columns": "x=1", "current": "2,2"}
+TEXTS = {"columns": "x=1", "current": "2,2", "unmasked": "2,2", "hyperparameters": "scale=0.5"}
 
 
 def text_for(name):
@@ -29,7 +29,7 @@ def text_for(name):
 
 
 def test_the_options_are_the_fields_of_the_proto():
-    assert OPTIONS.keys() - {*SERVICE_ONLY, "config"} == FIELDS.keys() - {"task", "source"}
+    assert OPTIONS.keys() - {*SERVICE_ONLY, "config", "hyp"} == FIELDS.keys() - {"task", "source"}
     assert {*SERVICE_ONLY} == {*v1.CreateJobRequest.DESCRIPTOR.fields_by_name} - {
         "parent",
         "spec",
@@ -49,7 +49,7 @@ def test_text_parses_into_the_type_of_its_field(name):
 @pytest.mark.parametrize("task", TASKS.values(), ids=lambda task: task.name)
 def test_a_command_has_the_options_of_its_task(task):
     flags = {parameter.name for parameter in commands.commands[task.name].params}
-    assert flags & OPTIONS.keys() == task.options.keys() - {"problems", "other"}
+    assert flags & OPTIONS.keys() == task.options.keys() - {"problems", "other", "unmasked"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline import stages
 from anchorsmith.server.jobs.attempts import JobOutput, UnitOutput
 from anchorsmith.spec.resolve import sources
+from anchorsmith.spec.tasks import task_of
 from anchorsmith.storage.base import StoreAnswers
 from anchorsmith.tasks.base import job_with_outcome, module_of
 from anchorsmith_worker import reuse
@@ -58,7 +59,8 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
     if cached := reuse.cached_outcome(context, inputs, cache_key):
         return JobOutput(cached, inputs.digests(), cache_key, cache_hit=True)
     if not (searches := module_of(inputs.spec).searches(inputs)):
-        return JobOutput(job_with_outcome(inputs, {}), inputs.digests())
+        kept_under = cache_key if task_of(inputs.spec).fits else ""
+        return JobOutput(job_with_outcome(inputs, {}), inputs.digests(), kept_under)
     units = stages.units(searches)
     scratch = {f"search:{name}": codec.encode(search) for name, search in searches.items()}
     scratch |= {"units": codec.encode(units), "cache_key": cache_key.encode()}

@@ -2,6 +2,7 @@
 
 import difflib
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,7 +12,10 @@ from anchorsmith.cli import options
 from anchorsmith.cli.running import find_result, run_task, show
 from anchorsmith.detectors import numbers
 from anchorsmith.detectors.export import export as exported
+from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.errors import invalid
+
+MODEL_SUFFIXES = (".pt", ".pth", ".yaml", ".yml", ".cfg")
 
 
 @click.command()
@@ -26,26 +30,40 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
         if spec["current"]:
             raise invalid("give --result or --current, not both")
         earlier = find_result(result, server)
-        spec["current"] = numbers.flat(earlier)
-        fitted: Any = {name: getattr(earlier.spec, name) for name in ("anchor_t", "match_iou")}
-        fitted["resize"] = v1.Spec.Resize.Name(earlier.spec.resize)
-        if earlier.spec.HasField("size"):
-            fitted["size"] = earlier.spec.size.width, earlier.spec.size.height
+        spec["current"] = {"pixels": numbers.flat(earlier)}
         # A config or a detector that is named now has the say on how they are used.
         if not (spec["config"] or spec["detector"]):
-            spec |= {name: value for name, value in fitted.items() if spec[name] is None}
+            spec |= {
+                name: value for name, value in _use_of(earlier.spec).items() if spec[name] is None
+            }
     outcome = run_task(v1.Spec.CHECK, source, spec, server).check
     show(outcome, as_json)
     sys.exit(0 if outcome.passed else 1)
 
 
 @click.command()
-@click.argument("result")
-@options.named("detector")
+@click.argument("source", metavar="RESULT|MODEL")
+@options.named("detector", "strides")
+@click.option("--force", is_flag=True, help="For rknn and hailo: the model has just these anchors.")
 @options.server
-def export(result: str, detector: str | None, server: str | None) -> None:
-    """Print RESULT, a saved --json file or a name, in the form that a detector takes."""
-    written = exported(find_result(result, server), detector or "")
+def export(
+    source: str, detector: str | None, strides: list[int] | None, force: bool, server: str | None
+) -> None:
+    """Print anchors in the form that a detector takes.
+
+    They are those of RESULT, a saved --json file or a name; or of MODEL, a YOLOv5 or YOLOv7
+    checkpoint or YAML, or a Darknet cfg.
+    """
+    from anchorsmith.detectors.config import Config
+
+    if Path(source).suffix.lower() in MODEL_SUFFIXES:
+        model = Config(source)
+        anchors, force = model.anchor_set(strides or ()), force or model.is_trained
+    elif strides:
+        raise invalid("a result has its own strides; drop --strides")
+    else:
+        anchors = find_result(source, server)
+    written = exported(anchors, detector or "", is_trained=force)
     click.echo(written.text, nl=False)
     for note in written.notes:
         click.echo(note, err=True)
@@ -58,13 +76,16 @@ def export(result: str, detector: str | None, server: str | None) -> None:
 @click.option(
     "--force", is_flag=True, help="Write anchors that were fitted for another input size."
 )
+@options.named("strides")
 @options.server
-def apply(result: str, file: str, diff: bool, force: bool, server: str | None) -> None:
+def apply(
+    result: str, file: str, diff: bool, force: bool, strides: list[int] | None, server: str | None
+) -> None:
     """Write the anchors of RESULT into FILE, a YOLOv5 or YOLOv7 model YAML or a Darknet cfg."""
     from anchorsmith.detectors.config import Config
 
     config, anchors = Config(file), find_result(result, server)
-    edit = config.edit(anchors, force)
+    edit = config.edit(anchors, force, strides or ())
     if diff:
         before, after = edit.before.splitlines(True), edit.after.splitlines(True)
         click.echo("".join(difflib.unified_diff(before, after, file, file)), nl=False)
@@ -75,3 +96,18 @@ def apply(result: str, file: str, diff: bool, force: bool, server: str | None) -
         click.echo("The verdict of this fit was to keep the current anchors.", err=True)
     for note in edit.notes:
         click.echo(note, err=diff)
+
+
+def _use_of(fitted: v1.Spec) -> dict[str, Any]:
+    """The options that say how a result's anchors meet the boxes."""
+    names = "detector", "strides", "anchor_t", "match_iou", "augment", "hyperparameters"
+    use = {field.name: value for field, value in fitted.ListFields() if field.name in names}
+    use["resize"] = v1.Spec.Resize.Name(fitted.resize)
+    for name in ("size", "tile"):
+        if fitted.HasField(name):
+            use[name] = getattr(fitted, name).width, getattr(fitted, name).height
+    if fitted.detector and fitted.scale_jitter:
+        use["hyperparameters"] = {**fitted.hyperparameters, "scale": fitted.scale_jitter}
+    if fitted.detector and PROFILES[fitted.detector].only_decodes:
+        use["detector"] = "yolov5"
+    return use

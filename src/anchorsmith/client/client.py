@@ -150,8 +150,10 @@ class Client(Verbs):
         request = v1.ListDatasetVersionsRequest(dataset=dataset)
         return self._pages("ListDatasetVersions", request, "dataset_versions")
 
-    def export(self, name: str, detector: str = "") -> v1.Export:
-        request = v1.ExportAnchorSetRequest(name=self._result_name(name), detector=detector)
+    def export(self, name: str, detector: str = "", *, force: bool = False) -> v1.Export:
+        request = v1.ExportAnchorSetRequest(
+            name=self._result_name(name), detector=detector, force=force
+        )
         written: v1.Export = self._call("ExportAnchorSet", request)
         return written
 

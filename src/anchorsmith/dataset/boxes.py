@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anchorsmith import v1
-from anchorsmith.arrays import F32, Indices, Mask, any_in_row
+from anchorsmith.arrays import F32, U16, Indices, Mask, any_in_row
 from anchorsmith.dataset import choice, digest
 from anchorsmith.dataset.part import Origins, PartBoxes, Reading
+from anchorsmith.dataset.resize import frames_px
 from anchorsmith.dataset.summary import check_usable
 from anchorsmith.environment import load
 from anchorsmith.errors import InputError, Reason, invalid, printable
@@ -30,6 +31,13 @@ class InputBoxes:
     batches: list[tuple[PartBoxes, Origins]] = field(default_factory=list)
     kept: Indices | None = None
     """After trimming: each box's place among those of the batches."""
+    frames: U16 | None = None
+    """(2, n): the size of each box's image, in input pixels. Only a detector needs them."""
+
+    def subset(self, places: Indices) -> "InputBoxes":
+        frames = None if self.frames is None else self.frames.take(places, axis=1)
+        sizes, classes = self.sizes.take(places, axis=1), self.classes[places]
+        return replace(self, sizes=sizes, classes=classes, frames=frames, kept=places)
 
     def origins(self, places: list[int]) -> Iterator[tuple[str, int]]:
         """The image or file that each of these boxes is from, and its line if that was kept."""
@@ -62,14 +70,17 @@ def boxes_of(reading: Reading, summary: v1.Dataset, spec: v1.Spec) -> InputBoxes
     places = {name: place for place, name in enumerate(names)}
     sizes = np.empty((2, dataset.boxes), np.float32)
     classes = np.empty(dataset.boxes, np.min_scalar_type(len(names)))
+    frames = np.empty((2, dataset.boxes), np.uint16) if spec.detector else None
     start = 0
     for batch, _ in batches:
         span = slice(start, start := start + len(batch.image))
         sizes[:, span] = batch.input_px(spec)
+        if frames is not None:
+            frames[:, span] = frames_px(batch.image_sizes, spec).take(batch.image, axis=1)
         classes[span] = np.array([places[n] for n in batch.class_names], classes.dtype)[
             batch.classes
         ]
-    return _trimmed(InputBoxes(sizes, classes, names, dataset, batches), spec)
+    return _trimmed(InputBoxes(sizes, classes, names, dataset, batches, frames=frames), spec)
 
 
 def from_array(values: ArrayLike, spec: v1.Spec) -> InputBoxes:
@@ -84,6 +95,8 @@ def from_array(values: ArrayLike, spec: v1.Spec) -> InputBoxes:
         raise invalid(f"the array must have the shape (n, 2), width and height, not {rows.shape}")
     if spec.classes or spec.exclude_classes:
         raise invalid("an array of sizes has no classes to choose from")
+    if spec.HasField("tile"):
+        raise invalid("an array of sizes has no images to cut into tiles")
     load(Limits).check("max_boxes", len(rows), "the number of boxes")
 
     dataset = v1.Dataset(format="array", digest=digest.to_hex([digest.digest_of_sizes(rows)]))
@@ -103,7 +116,12 @@ def from_array(values: ArrayLike, spec: v1.Spec) -> InputBoxes:
         rows = rows[skips == Skip.KEPT]
     dataset.boxes = len(rows)
     check_usable(dataset, dataset.problems, "the array", normalized=False)
-    boxes = InputBoxes(np.ascontiguousarray(rows.T), np.zeros(len(rows), np.uint8), [""], dataset)
+    # With no images to go by, each is taken to fill the input.
+    whole = np.array([[spec.size.width], [spec.size.height]]).clip(1, 60_000).astype(np.uint16)
+    frames = np.repeat(whole, len(rows), axis=1) if spec.detector else None
+    boxes = InputBoxes(
+        np.ascontiguousarray(rows.T), np.zeros(len(rows), np.uint8), [""], dataset, frames=frames
+    )
     return _trimmed(boxes, spec)
 
 
@@ -120,5 +138,4 @@ def _trimmed(boxes: InputBoxes, spec: v1.Spec) -> InputBoxes:
     for place, (file, line) in zip(listed, boxes.origins(listed), strict=True):
         detail = "{:.2f} x {:.2f} px".format(*boxes.sizes[:, place])
         boxes.dataset.problems.add(reason=Skip.OUTLIER.reason, file=file, line=line, detail=detail)
-    sizes, classes = boxes.sizes.compress(~out, axis=1), boxes.classes[~out]
-    return replace(boxes, sizes=sizes, classes=classes, kept=np.flatnonzero(~out))
+    return boxes.subset(np.flatnonzero(~out))

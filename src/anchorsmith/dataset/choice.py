@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F32, I32, Indices, Mask
+from anchorsmith.arrays import F32, F64, I32, Indices, Mask
 from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.skips import Skip
 
@@ -49,16 +49,22 @@ def outliers(input_px: F32, percent: float) -> Mask:
     return np.asarray(((input_px < low) | (input_px > high)).any(axis=0))
 
 
-def weights(input_px: F32, classes: Indices, weighting: int) -> I32:
-    """Positive integers that give every class, or every octave of size, the same total."""
+def weights(input_px: F32, classes: Indices, weighting: int, counts: F64 | None = None) -> I32:
+    """Positive integers that give every class, or every octave of size, the same total.
+
+    `counts` is how many boxes each one stands for; the caller multiplies by it.
+    """
     if weighting == v1.Spec.CLASS:
         groups, fewest = classes, 1.0
     elif weighting == v1.Spec.SCALE:
         octaves = (np.frexp(input_px[0] * input_px[1])[1] - 1) // 2
-        groups, fewest = octaves - octaves.min(), SMALLEST_SCALE_SHARE * len(octaves)
+        groups, fewest = (
+            octaves - octaves.min(),
+            SMALLEST_SCALE_SHARE * (len(octaves) if counts is None else counts.sum()),
+        )
     else:
         return np.ones(input_px.shape[1], np.int32)
-    counts = np.bincount(groups)
-    each = 1 / np.maximum(counts, fewest)
-    each *= TOTAL_WEIGHT / (each @ counts)
+    totals = np.bincount(groups, counts)
+    each = 1 / np.maximum(totals, fewest)
+    each *= TOTAL_WEIGHT / (each @ totals)
     return np.maximum(each, 1).astype(np.int32)[groups]

@@ -1,5 +1,6 @@
 """Darknet's cfg: the whole list in every head, and a mask that picks each head's own."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,12 @@ from anchorsmith.errors import invalid
 
 LINE = re.compile(
     r"^[ \t]*(?:\[(\w+)\]|(\w+)[ \t]*=[ \t]*([^#;\r\n]*?)[ \t]*(?=[#;\r\n]|\Z))", re.M
+)
+STRIDED = ("convolutional", "conv", "maxpool", "max", "local_avgpool", "local")
+REORDERING = ("reorg", "reorg3d", "reorg_old")
+KEEP_STRIDE = (
+    *("shortcut", "sam", "dropout", "batchnorm", "activation", "empty", "silence", "conv_lstm"),
+    *("shift_channels", "control_channels", "yolo", "region", "gaussian_yolo"),
 )
 OUTPUTS_BESIDE_CLASSES = {"yolo": 5, "region": 5, "gaussian_yolo": 9}
 
@@ -63,30 +70,53 @@ def write_region(result: v1.AnchorSet) -> v1.Export:
 def read(text: str) -> Model:
     net, *layers = _sections(text)
     heads = _heads(layers)
-    levels = [_anchors(layers[place], stride) for stride, place in sorted(heads.items())]
-    is_region = any(layers[place].kind == "region" for place in heads.values())
+    sections, strides = [layers[place] for place in heads], list(heads.values())
+    is_region = any(head.kind == "region" for head in sections)
+    if is_region and math.isnan(strides[0]):
+        raise invalid(
+            "its anchors are in cells, and a layer that is not known here hides their size"
+        )
+    listed = [_listed(layers[place], stride) for place, stride in heads.items()]
+    masks = [_mask(head, len(pairs)) for head, pairs in zip(sections, listed, strict=True)]
+    used = {place for mask in masks for place in mask}
+    detector = (
+        "darknet-v2"
+        if is_region
+        else "darknet"
+        if len(heads) != 2
+        else "darknet-tiny"
+        if 0 in used
+        else "darknet-v4-tiny"
+    )
     return Model(
-        detector="darknet-v2" if is_region else "darknet",
+        detector=detector,
         levels=len(heads),
-        strides=list(heads),
-        anchors_a_level=max(map(len, levels)),
-        anchors=[pair for level in levels for pair in level],
+        strides=[] if math.isnan(sum(strides)) else list(map(int, strides)),
+        anchors_a_level=max(map(len, masks)),
+        anchors=[pairs[place] for pairs, mask in zip(listed, masks, strict=True) for place in mask],
         size=(net.whole("width", 0), net.whole("height", 0)),
         resize=v1.Spec.LETTERBOX if net.whole("letter_box", 0) else v1.Spec.STRETCH,
+        unmasked=[pair for place, pair in enumerate(listed[0]) if place not in used],
+        hyperparameters={
+            "jitter": min((sections[0].numbers("jitter") or [0.2])[0], 0.49),
+            "iou_thresh": min((sections[0].numbers("iou_thresh") or [1])[0], 1),
+        },
     )
 
 
 def rewrite(text: str, result: v1.AnchorSet) -> str:
     _, *layers = _sections(text)
     anchors, splices = numbers.flat(result), []
-    for (_, place), mask in zip(sorted(_heads(layers).items()), numbers.masks(result), strict=True):
+    for place, mask in zip(_heads(layers), numbers.masks(result), strict=True):
         head, before = layers[place], layers[place - 1]
-        if before.kind not in ("convolutional", "conv"):
+        if before.kind in ("convolutional", "conv"):
+            outputs = head.whole("classes", 20) + OUTPUTS_BESIDE_CLASSES[head.kind]
+            splices.append(_set(text, before, "filters", outputs * len(mask)))
+        elif len(mask) != len(_mask(head, len(_listed(head, 1)))):
             raise invalid(
-                f"the layer before a head is [{before.kind}], so its filters cannot be set"
+                f"the layer before a head is [{before.kind}], so its filters cannot be set for "
+                "another number of anchors"
             )
-        outputs = head.whole("classes", 20) + OUTPUTS_BESIDE_CLASSES[head.kind]
-        splices.append(_set(text, before, "filters", outputs * len(mask)))
         splices.append(_set(text, head, "num", len(anchors)))
         if head.kind == "region":
             splices.append(_set(text, head, "anchors", _cells(result)))
@@ -113,37 +143,53 @@ def _sections(text: str) -> list[Section]:
     return sections
 
 
-def _heads(layers: list[Section]) -> dict[int, int]:
-    """Each head's stride and place, in the order of the file."""
+def _heads(layers: list[Section]) -> dict[int, float]:
+    """The stride of the head at each place, finest first. NaN where the layers do not tell."""
     strides: list[float] = []
-    heads: dict[int, int] = {}
     for place, layer in enumerate(layers):
         stride = strides[-1] if strides else 1
         if layer.kind in ("route", "scale_channels"):
             source = layer.whole("layers" if layer.kind == "route" else "from", -1)
             if not -place <= source < place:
                 raise invalid(f"layer {place}, [{layer.kind}], refers to no earlier layer")
-            stride = strides[source]
-        elif layer.kind in ("upsample", "deconvolutional"):
-            step = layer.whole("stride", 2) or 1
-            stride *= 1 / step if step > 0 else -step
+            strides.append(strides[source])
         else:
-            stride *= layer.whole("stride", layer.whole("stride_x", 1))
-        strides.append(stride)
-        if layer.kind in OUTPUTS_BESIDE_CLASSES and heads.setdefault(int(stride), place) != place:
-            raise invalid(f"two of its heads have the stride {stride:g}")
+            strides.append(stride * _factor(layer))
+    heads = {
+        p: strides[p] for p, layer in enumerate(layers) if layer.kind in OUTPUTS_BESIDE_CLASSES
+    }
     if not heads:
         raise invalid("it has no [yolo] or [region] layer, so no anchors")
-    return heads
+    if math.isnan(sum(heads.values())):
+        # The list of anchors rises, so the masks tell the order.
+        return dict(sorted(heads.items(), key=lambda head: layers[head[0]].numbers("mask")))
+    if len(set(heads.values())) < len(heads):
+        raise invalid("two of its heads have the same stride")
+    return dict(sorted(heads.items(), key=lambda head: head[1]))
 
 
-def _anchors(head: Section, stride: int) -> list[tuple[float, float]]:
+def _factor(layer: Section) -> float:
+    if layer.kind in ("upsample", "deconvolutional"):
+        step = layer.whole("stride", 2) or 1
+        return 1 / step if step > 0 else -step
+    if layer.kind in REORDERING:
+        step = layer.whole("stride", 2) or 1
+        return 1 / step if layer.whole("reverse", 0) else step
+    if layer.kind in STRIDED:
+        return layer.whole("stride", layer.whole("stride_x", 1))
+    return 1 if layer.kind in KEEP_STRIDE else math.nan
+
+
+def _listed(head: Section, stride: float) -> list[tuple[float, float]]:
     sides = [side * (stride if head.kind == "region" else 1) for side in head.numbers("anchors")]
-    pairs = list(zip(sides[::2], sides[1::2], strict=False))
-    mask = [int(place) for place in head.numbers("mask", *range(len(pairs)))]
-    if not mask or not all(0 <= place < len(pairs) for place in mask):
-        raise invalid(f"the head of stride {stride} has no anchors, or a mask that goes past them")
-    return [pairs[place] for place in mask]
+    return list(zip(sides[::2], sides[1::2], strict=False))
+
+
+def _mask(head: Section, anchors: int) -> list[int]:
+    mask = [int(place) for place in head.numbers("mask", *range(anchors))]
+    if not mask or not all(0 <= place < anchors for place in mask):
+        raise invalid(f"a [{head.kind}] has no anchors, or a mask that goes past them")
+    return mask
 
 
 def _cells(result: v1.AnchorSet) -> str:

@@ -1,7 +1,7 @@
 """What a config file says about its model, and how such a file is edited."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -21,12 +21,14 @@ class Model:
     detector: str
     levels: int
     strides: list[int]
-    """In the order of the file's heads. Empty if the layers do not tell."""
+    """Empty if the layers do not tell. For a YAML, in the order of its rows of anchors."""
     anchors_a_level: int
     anchors: list[tuple[float, float]]
     """In pixels, finest level first. Empty if the file gives only a count."""
     size: tuple[int, int] | None = None
     resize: v1.Spec.Resize = v1.Spec.RESIZE_UNSPECIFIED
+    unmasked: list[tuple[float, float]] = field(default_factory=list)
+    hyperparameters: dict[str, float] = field(default_factory=dict)
 
 
 class ConfigSyntax(Protocol):

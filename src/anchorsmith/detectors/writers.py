@@ -4,6 +4,7 @@ import json
 
 from anchorsmith import v1
 from anchorsmith.detectors import numbers
+from anchorsmith.errors import invalid
 
 
 def mmyolo(result: v1.AnchorSet) -> v1.Export:
@@ -15,7 +16,10 @@ prior_generator = dict(
     strides={numbers.strides(result)},
 )
 """
-    return v1.Export(text=text, notes=["This goes in model.bbox_head."])
+    note = "This goes in model.bbox_head."
+    if (each := len(result.levels[0].anchors)) != 3:
+        note += f" In its head_module, set num_base_priors={each}."
+    return v1.Export(text=text, notes=[note])
 
 
 def mmdet_yolov3(result: v1.AnchorSet) -> v1.Export:
@@ -48,18 +52,28 @@ Gt2YoloTarget:
 
 def keras_yolo3(result: v1.AnchorSet) -> v1.Export:
     """keras-yolo3: one line of pairs, smallest first."""
-    return v1.Export(text=numbers.joined(numbers.flat(result)) + "\n")
+    if [len(level.anchors) for level in result.levels] not in ([3, 3], [3, 3, 3]):
+        raise invalid(
+            "keras-yolo3 takes two or three levels of three anchors; fit with --anchors 6 or 9"
+        )
+    note = (
+        "keras-yolo3 never trains the first of six anchors. In yolo3/model.py, change every "
+        "[[3,4,5], [1,2,3]] to [[3,4,5], [0,1,2]]."
+    )
+    text = numbers.joined(numbers.flat(result)) + "\n"
+    return v1.Export(text=text, notes=[note] if len(result.levels) == 2 else [])
 
 
 def rknn(result: v1.AnchorSet) -> v1.Export:
-    """RKNN's YOLO demos: whole numbers, one a line, and the same as an array in C++."""
+    """RKNN's YOLO demos: a number a line, and the same as an array in C++."""
     exact = [[side for pair in level for side in pair] for level in numbers.by_level(result)]
     rows = [[max(round(side), 1) for side in level] for level in exact]
-    array = str(rows).replace("[", "{").replace("]", "}")
-    notes = [f"In C++: const int anchor[{len(rows)}][{len(rows[0])}] = {array};"]
+    array = str(rows if rows == exact else exact).replace("[", "{").replace("]", "}")
+    kind = "int" if rows == exact else "float"
+    notes = [f"In C++: const {kind} anchor[{len(rows)}][{len(rows[0])}] = {array};"]
     if rows != exact:
-        notes.append("Rounded to whole pixels. A fit with --for rknn needs no rounding.")
-    return v1.Export(text="".join(f"{side}\n" for row in rows for side in row), notes=notes)
+        notes.append("The C++ demos declare int, and rounding would distort boxes: make it float.")
+    return v1.Export(text="".join(f"{side}\n" for row in exact for side in row), notes=notes)
 
 
 def hailo(result: v1.AnchorSet) -> v1.Export:
@@ -84,8 +98,14 @@ anchor_generator = AnchorGenerator(
     aspect_ratios={(tuple(result.aspect_ratios),) * len(sizes)},
 )
 """
-    note = "Pass it as rpn_anchor_generator to Faster R-CNN, or as anchor_generator to RetinaNet."
-    return v1.Export(text=text, notes=[note])
+    notes = [
+        "Pass it to a builder such as fasterrcnn_resnet50_fpn as rpn_anchor_generator, "
+        "or to retinanet_resnet50_fpn as anchor_generator.",
+        "The _v2 builders refuse that keyword. There, set model.rpn.anchor_generator, or "
+        "RetinaNet's model.anchor_generator, after building; that needs the stock number "
+        "of anchors. The MobileNet builders have other levels, which these are not for.",
+    ]
+    return v1.Export(text=text, notes=notes)
 
 
 def detectron2(result: v1.AnchorSet) -> v1.Export:

@@ -1,5 +1,6 @@
 """The model YAML of YOLOv5 and YOLOv7: one row of pixels for each head."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -8,14 +9,31 @@ from typing import Any
 from anchorsmith import v1
 from anchorsmith.detectors import numbers
 from anchorsmith.detectors.model import WARM_UP, Model, Splice, line_end, spliced
-from anchorsmith.detectors.yolov5_layers import head_strides, is_yolov7
-from anchorsmith.errors import invalid
+from anchorsmith.detectors.yolov5_layers import detector_of, head_strides, modules_of
+from anchorsmith.errors import InputError, invalid
+from anchorsmith.files import read_whole, to_text
 
+HYPERPARAMETERS = ("anchor_t", "mosaic", "scale", "translate", "degrees", "shear")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def recognise(text: str) -> bool:
     return bool(re.search(r"^(backbone|head)[ \t]*:", text, re.MULTILINE))
+
+
+def read_hyperparameters(path: str | os.PathLike[str]) -> v1.Spec:
+    """What a hyperparameter file says of which boxes are trained."""
+    try:
+        document, _ = _parse(to_text(read_whole(path, 1 << 20)))
+        given = {name: float(document[name]) for name in HYPERPARAMETERS if name in document}
+    except (TypeError, ValueError) as error:
+        cause = error if isinstance(error, InputError) else "it is not a list of names and numbers"
+        raise invalid(f"{path}: {cause}") from None
+    if not given:
+        raise invalid(
+            f"{path} has none of {', '.join(HYPERPARAMETERS)}; is it a hyperparameter file?"
+        )
+    return v1.Spec(anchor_t=given.pop("anchor_t", None), hyperparameters=given)
 
 
 def write(result: v1.AnchorSet) -> v1.Export:
@@ -40,8 +58,7 @@ def read(text: str) -> Model:
             "it has no anchors to fit or to set"
         )
     levels, strides = head_strides(document)
-    p6 = sorted(strides) == [8, 16, 32, 64]
-    detector = "yolov7" if is_yolov7(document) else "yolov5-p6" if p6 else "yolov5"
+    detector = detector_of(modules_of(document), strides)
     if isinstance(rows := document["anchors"], int):
         return Model(detector, levels, strides, rows, [])
     try:
@@ -59,7 +76,8 @@ def read(text: str) -> Model:
 def rewrite(text: str, result: v1.AnchorSet) -> str:
     document, root = _parse(text)
     key, value = [pair for pair in root.value if pair[0].value == "anchors"][-1]
-    strides = read(text).strides or numbers.strides(result)
+    own = read(text).strides or numbers.strides(result)
+    strides = [numbers.strides(result)[sorted(own).index(stride)] for stride in own]
     levels = [numbers.by_level(result)[sorted(strides).index(stride)] for stride in strides]
     rows = [[side for pair in level for side in pair] for level in levels]
 

@@ -38,8 +38,8 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     return anchors.astype(np.float32), int(score * climb.UNIT)
 
 
-def conclude(search: Search, finalists: list[F32]) -> Solution:
-    return Solution(pairs.rounded(finalists[0], search.goal))
+def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
+    return [Solution(pairs.rounded(finalists[0], search.goal))]
 
 
 Update = Callable[[I32, int], F64]

@@ -1,16 +1,13 @@
-"""Anchors whose widths and heights are all free."""
+"""Anchors whose widths and heights are all free, for no detector in particular."""
 
 import numpy as np
 
 from anchorsmith.arrays import F32, F64
 from anchorsmith.engine import climb
 from anchorsmith.engine.goal import Goal, Search, Solution
-from anchorsmith.engine.score import table_score
 
 SWAPS_AN_ANCHOR = 2
 MOST_SWAPS = 64
-ROUNDING_MATTERS_PX = 40
-"""Below this, the nearest whole pixel is not always the best one."""
 
 
 def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
@@ -20,7 +17,7 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     return climb.restart(search.coarse.columns, goal.objective, _floors(goal), *draws)
 
 
-def conclude(search: Search, finalists: list[F32]) -> Solution:
+def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
     """Polish the finalists and round the best."""
     goal, table = search.goal, search.fine.columns
     scores = [
@@ -29,8 +26,7 @@ def conclude(search: Search, finalists: list[F32]) -> Solution:
         )
         for anchors in finalists
     ]
-    anchors = rounded(finalists[np.argmax(scores)], goal)
-    return Solution(_best_whole_pixels(search, anchors) if goal.whole_pixels else anchors)
+    return [Solution(rounded(finalists[np.argmax(scores)], goal))]
 
 
 def rounded(anchors: F32 | F64, goal: Goal) -> F64:
@@ -43,20 +39,6 @@ def rounded(anchors: F32 | F64, goal: Goal) -> F64:
             units[units.index(max(units))] += 1
         kept.append(units)
     return _by_area(np.array(kept) / unit)
-
-
-def _best_whole_pixels(search: Search, anchors: F64) -> F64:
-    floors, objective = _floors(search.goal), search.goal.objective
-    record = table_score(search.fine, anchors, objective)
-    for j, side in np.argwhere(anchors < ROUNDING_MATTERS_PX):
-        for change in (-1, 1):
-            trial = anchors.copy()
-            trial[j, side] += change
-            repeated = (anchors == trial[j]).all(axis=1).any()
-            allowed = not repeated and trial[j].prod() >= max(floors[j], 1)
-            if allowed and (score := table_score(search.fine, trial, objective)) > record:
-                anchors, record = trial, score
-    return _by_area(anchors)
 
 
 def _floors(goal: Goal) -> F32:

@@ -31,9 +31,11 @@ class Tally:
     """The boxes with the lowest IoU, and that IoU, if it is under `BADLY_SERVED`."""
 
 
-def means(sums: I64) -> list[float]:
-    """Mean IoU, fitness, BPR and the share matched, from one row of `Tally.sums`."""
-    return list((sums[1:] / sums[0] / (UNIT, UNIT, 1, 1)).round(8))
+def means(sums: I64) -> F64:
+    """Mean IoU, fitness and BPR, for each row of (n, 5) sums of a `Tally`."""
+    return np.asarray(sums[:, 1:4] / np.maximum(sums[:, :1], 1) / np.array([UNIT, UNIT, 1])).round(
+        8
+    )
 
 
 def best_scores(sizes: F32, anchors: F32 | F64, objective: Objective) -> tuple[F32, I32]:

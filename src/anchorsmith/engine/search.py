@@ -6,13 +6,14 @@ from typing import Protocol
 import numpy as np
 
 from anchorsmith.arrays import F32, I32
-from anchorsmith.engine import classic, crossed, pairs
+from anchorsmith.engine import classic, crossed, pairs, replacing
+from anchorsmith.engine.climb import UNIT
 from anchorsmith.engine.compress import Table, compress, distinct
 from anchorsmith.engine.goal import Candidate, Goal, Search, Solution
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
-ALGORITHM_REVISION = 1
+ALGORITHM_REVISION = 2
 
 COARSE_CELLS_AN_ANCHOR = 48, 128
 BOXES_A_COARSE_CELL = 9
@@ -26,16 +27,15 @@ class Method(Protocol):
     def restart(self, search: Search, random: np.random.Generator) -> tuple[F32, int]:
         """Anchors and their score, in fixed point."""
 
-    def conclude(self, search: Search, finalists: list[F32]) -> Solution:
-        """`finalists` has the best first."""
+    def conclude(self, search: Search, finalists: list[F32]) -> list[Solution]:
+        """A shortlist. It has the best first, as `finalists` has."""
 
 
 def prepare(sizes: F32, weights: I32, goal: Goal, scale_jitter: float = 0.0) -> Search:
     fewest, most = (cells * goal.anchors for cells in COARSE_CELLS_AN_ANCHOR)
     coarse_cells = min(max(len(weights) // BOXES_A_COARSE_CELL, fewest), most, MOST_COARSE_CELLS)
     coarse, fine = compress(sizes, weights, [coarse_cells, FINE_CELLS])
-    needed = goal.anchors if goal.form == "pairs" else 2
-    if fine.cells < needed:
+    if fine.cells < goal.anchors:
         raise InputError(
             Reason.TOO_FEW_SIZES,
             f"the boxes, {sizes.shape[1]:,} in all, have only {fine.cells} distinct "
@@ -58,10 +58,12 @@ def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
 
 
 def estimate(search: Search, candidate: Candidate) -> float:
+    if search.goal.trainer:
+        return round(candidate.score / float(UNIT), 6)
     return round(table_score(search.fine, candidate.anchors, search.goal.objective), 6)
 
 
-def pick(search: Search, candidates: Iterable[Candidate]) -> Solution:
+def pick(search: Search, candidates: Iterable[Candidate]) -> list[Solution]:
     finalists = [candidate.anchors.copy() for candidate in _finalists(candidates)]
     return _method(search.goal).conclude(search, finalists)
 
@@ -69,7 +71,9 @@ def pick(search: Search, candidates: Iterable[Candidate]) -> Solution:
 def _method(goal: Goal) -> Method:
     if goal.method != "climb":
         return classic
-    return pairs if goal.form == "pairs" else crossed
+    if goal.form != "pairs":
+        return crossed
+    return replacing if goal.trainer else pairs
 
 
 def _finalists(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -40,7 +40,7 @@ class Finalists:
     candidates: list[Candidate]
     score: float | None
     """For progress."""
-    solution: Solution | None
+    shortlist: list[Solution] | None
     """If the range was the whole search, the winner is polished in the same unit."""
 
 
@@ -74,8 +74,8 @@ def run_unit(unit: Unit, search_by_name: SearchByName) -> list[Finalists]:
         candidates = run_restarts(search, range(restarts.first, restarts.end))
         score = estimate(search, candidates[0]) if restarts.shows_progress else None
         whole = restarts.end - restarts.first == search.goal.restarts
-        solution = pick(search, candidates) if whole else None
-        found.append(Finalists(restarts.search, candidates, score, solution))
+        shortlist = pick(search, candidates) if whole else None
+        found.append(Finalists(restarts.search, candidates, score, shortlist))
     return found
 
 
@@ -85,8 +85,8 @@ def finish(
     """A job that holds nothing but the outcome."""
     solutions, candidates = {}, defaultdict[str, list[Candidate]](list)
     for finalists in chain.from_iterable(by_unit):
-        if finalists.solution:
-            solutions[finalists.search] = finalists.solution
+        if finalists.shortlist is not None:
+            solutions[finalists.search] = finalists.shortlist
         else:
             candidates[finalists.search] += finalists.candidates
     solutions |= {name: pick(search_by_name(name), some) for name, some in candidates.items()}
@@ -96,7 +96,10 @@ def finish(
 def warm_up(everything: bool = False) -> None:
     """Load the kernels of a fit, or all of them, compiling those that are not cached yet."""
     sizes = np.random.default_rng(0).uniform(1, 640, (GRID_FROM_BOXES + 1, 2))
-    cases = [(v1.Spec(), sizes), (v1.Spec(detector="torchvision"), sizes[:64])]
+    cases = [
+        (v1.Spec(), sizes),
+        *((v1.Spec(detector=name, refit=True), sizes[:64]) for name in ("yolov5", "tensorflow")),
+    ]
     if everything:
         cases.append((v1.Spec(method=v1.Spec.KMEANS_EUCLIDEAN), sizes[:64]))
         cases.append((v1.Spec(method=v1.Spec.KMEANS_MEDIAN, ceiling=True), sizes[:64]))

@@ -1,6 +1,7 @@
 """The result of a fit, as Python callers see it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -45,16 +46,18 @@ class Result:
         """From a file of `to_json` or `fit --json`."""
         return cls(load_result(path))
 
-    def export(self, detector: str = "") -> v1.Export:
+    def export(self, detector: str = "", *, force: bool = False) -> v1.Export:
         """The anchors as a detector takes them; by default, the one that they were fitted for."""
-        return export(self.message, detector)
+        return export(self.message, detector, is_trained=force)
 
-    def apply(self, config: str | os.PathLike[str], *, force: bool = False) -> list[str]:
+    def apply(
+        self, config: str | os.PathLike[str], *, force: bool = False, strides: Sequence[int] = ()
+    ) -> list[str]:
         """Write the anchors into a model's YAML or cfg. Returns advice for training."""
         from anchorsmith.detectors.config import Config
 
         file = Config(config)
-        edit = file.edit(self.message, force)
+        edit = file.edit(self.message, force, strides)
         file.save(edit)
         return edit.notes
 

@@ -44,16 +44,24 @@ def problems(dataset: v1.Dataset) -> str:
     return "\n".join(lines)
 
 
+def columns(spec: v1.Spec) -> dict[str, str]:
+    """The heading of each metric that is shown. The one that a verdict rests on comes first."""
+    if spec.match_iou:
+        return {f"IoU >= {spec.match_iou:g}": "matched", **COLUMNS}
+    return {"Matched": "matched", **COLUMNS} if spec.detector else COLUMNS
+
+
 def metrics_table(scored: dict[str, v1.Metrics], spec: v1.Spec) -> str:
-    columns = COLUMNS | ({f"IoU >= {spec.match_iou:g}": "matched"} if spec.match_iou else {})
-    rows = [[t, *(f"{getattr(m, f):.4f}" for f in columns.values())] for t, m in scored.items()]
-    return table([["", *columns], *rows])
+    rows = [
+        [t, *(f"{getattr(m, f):.4f}" for f in columns(spec).values())] for t, m in scored.items()
+    ]
+    return table([["", *columns(spec)], *rows])
 
 
-def breakdown_table(breakdown: v1.Breakdown) -> str:
+def breakdown_table(breakdown: v1.Breakdown, spec: v1.Spec) -> str:
     def row(group: v1.Group) -> list[str]:
         both = [group.current, group.fitted] if group.HasField("fitted") else [group.current]
-        cells = (" -> ".join(f"{getattr(m, f):.3f}" for m in both) for f in COLUMNS.values())
+        cells = (" -> ".join(f"{getattr(m, f):.3f}" for m in both) for f in columns(spec).values())
         return [group.name, f"{group.boxes:,}", *cells]
 
     worst = sorted(
@@ -61,5 +69,5 @@ def breakdown_table(breakdown: v1.Breakdown) -> str:
     )
     rows = [row(group) for group in worst[:MOST_CLASSES] if group.name]
     heading = "Class" if len(worst) <= MOST_CLASSES else f"Class, worst {MOST_CLASSES}"
-    rows = [[heading, "Boxes", *COLUMNS], *rows] if rows else []
-    return table([*rows, ["Size", "Boxes", *COLUMNS], *map(row, breakdown.sizes)])
+    rows = [[heading, "Boxes", *columns(spec)], *rows] if rows else []
+    return table([*rows, ["Size", "Boxes", *columns(spec)], *map(row, breakdown.sizes)])

@@ -8,9 +8,9 @@ from anchorsmith import v1
 from anchorsmith.detectors.export import export
 from anchorsmith.results.phrases import contents, resizing
 from anchorsmith.results.tables import (
-    COLUMNS,
     MOST_CLASSES,
     breakdown_table,
+    columns,
     metrics_table,
     pair,
     paragraphs,
@@ -19,8 +19,8 @@ from anchorsmith.results.tables import (
 )
 
 NO_DETECTOR = (
-    "These anchors are for no detector in particular. --for DETECTOR or --config FILE suits them\n"
-    "to its strides, and says whether to change."
+    "These anchors are for no detector in particular. --for DETECTOR or --config FILE goes by the\n"
+    "boxes that it trains on, and says whether to change."
 )
 
 
@@ -64,7 +64,7 @@ def _anchor_set(result: v1.AnchorSet) -> str:
         "\n".join(result.notes),
         metrics_table(scored, spec),
         spec.ceiling and _ceiling(result),
-        verdict.decision and breakdown_table(result.breakdown),
+        verdict.decision and breakdown_table(result.breakdown, result.spec),
         verdict.decision and "\n  ".join([decision, *verdict.reasons]),
         problems(result.dataset),
         spec.detector and export(result).text.rstrip(),
@@ -77,7 +77,8 @@ def _check(check: v1.Check) -> str:
     return paragraphs(
         f"{contents(check.dataset)}, {resizing(check.spec)}",
         metrics_table({check.checked.title: check.checked.metrics}, check.spec),
-        breakdown_table(check.breakdown),
+        breakdown_table(check.breakdown, check.spec),
+        "\n".join(check.notes),
         problems(check.dataset),
         "Passed" if check.passed else "\n  ".join(["Failed", *check.failures]),
     )
@@ -86,16 +87,20 @@ def _check(check: v1.Check) -> str:
 @text.register
 def _sweep(sweep: v1.Sweep) -> str:
     over = v1.Spec.Over.Name(sweep.spec.over)
-    heading = [over.capitalize(), *COLUMNS]
+    heading = [over.capitalize(), *columns(sweep.spec)]
     rows = [
-        [p.value, *(f"{getattr(p.metrics, f):.4f}" for f in COLUMNS.values())] for p in sweep.points
+        [p.value, *(f"{getattr(p.metrics, f):.4f}" for f in columns(sweep.spec).values())]
+        for p in sweep.points
     ]
     extras = {}
     if sweep.spec.ceiling:
         extras["Ceiling"] = [point.metrics.ceiling for point in sweep.points]
     if over == "SIZE":
         extras["Current IoU"] = [point.current.mean_iou for point in sweep.points]
-        extras["Current BPR"] = [point.current.bpr for point in sweep.points]
+        name = "Current matched" if sweep.spec.detector else "Current BPR"
+        extras[name] = [
+            p.current.matched if sweep.spec.detector else p.current.bpr for p in sweep.points
+        ]
     for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
         row += [f"{values[place]:.4f}" for values in extras.values()] + ["<- knee" * point.knee]
     flat = over != "METHOD" and not any(point.knee for point in sweep.points)
@@ -145,7 +150,8 @@ def _comparison(comparison: v1.Comparison) -> str:
             [["", "Boxes in A", "in B", "Median in A", "in B"], everything, *map(row, most_changed)]
         ),
         metrics_table(scored, comparison.spec),
-        f"On B, from A's anchors to refitted ones:\n{breakdown_table(comparison.breakdown)}",
+        "On B, from A's anchors to refitted ones:\n"
+        + breakdown_table(comparison.breakdown, comparison.spec),
         "\n  ".join([decision, *comparison.reasons]),
     )
 

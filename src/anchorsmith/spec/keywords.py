@@ -1,13 +1,14 @@
 """Turns options, as Python gives them, into a `Spec`. `resolve` then judges the values."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from anchorsmith import v1
+from anchorsmith.detectors.yolov5 import read_hyperparameters
 from anchorsmith.errors import invalid
+from anchorsmith.spec.current import set_current, to_anchors
 from anchorsmith.spec.options import LOCATIONS, SERVICE_ONLY, Location
 from anchorsmith.spec.tasks import TASKS, task_of
 
@@ -39,9 +40,19 @@ def to_spec(
     for name, value in {"source": source, **options}.items():
         if name in SERVICE_ONLY and value:
             raise invalid(f"{name} is for a job on a service; give --server")
-        if name in FIELDS and value is not None:
+        if name in FIELDS and name != "current" and value is not None:
             set_option(spec, name, value)
-    return _over_config(spec, config) if (config := options.get("config")) else spec
+    if hyp := options.get("hyp"):
+        spec = _merged(read_hyperparameters(hyp), spec)
+    if config := options.get("config"):
+        from anchorsmith.detectors.config import Config
+
+        spec = _merged(Config(config).spec(spec), spec)
+    if (current := options.get("current")) is not None:
+        set_current(spec, current)
+        if (unmasked := options.get("unmasked")) is not None:
+            set_option(spec, "unmasked", unmasked)
+    return spec
 
 
 def set_option(spec: v1.Spec, name: str, value: Any) -> None:
@@ -62,26 +73,21 @@ def spelling(name: str, number: int) -> str:
     return upper.lower().replace("_plus_plus", "++").replace("_", "-")
 
 
-def _over_config(given: v1.Spec, path: Location) -> v1.Spec:
-    from anchorsmith.detectors.config import Config
-
-    spec = Config(path).spec(given)
-    for name in FIELDS.keys() - task_of(given).options.keys():
-        spec.ClearField(name)
-    for field, _ in given.ListFields():
-        spec.ClearField(field.name)
-    spec.MergeFrom(given)
-    return spec
+def _merged(from_file: v1.Spec, given: v1.Spec) -> v1.Spec:
+    """What the user gives goes on top, and what the task does not take is left out."""
+    overridden = {field.name for field, _ in given.ListFields()} - {"hyperparameters"}
+    for name in overridden | (FIELDS.keys() - task_of(given).options.keys()):
+        from_file.ClearField(name)
+    from_file.MergeFrom(given)
+    return from_file
 
 
 def _convert(field: Any, value: Any) -> Any:
     if field.name in LOCATIONS:
         # A path that exists here means that place, whatever folder the service runs in.
         return os.path.abspath(value) if os.path.lexists(value) else os.fspath(value)
-    if field.name == "current":
-        numbers = [float(number) for number in _flattened(value)]
-        pairs = zip(numbers[::2], numbers[1::2], strict=True)
-        return [v1.Anchor(width=width, height=height) for width, height in pairs]
+    if field.message_type is v1.Anchor.DESCRIPTOR:
+        return to_anchors(value)
     if field.name in ("classes", "exclude_classes", "values"):
         return [value] if isinstance(value, str) else list(map(str, value))
     if field.enum_type:
@@ -95,17 +101,9 @@ def _convert(field: Any, value: Any) -> Any:
     return value
 
 
-def _flattened(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        return re.findall(r"[^\s,;|x()\[\]]+", value)
-    return (
-        [n for each in value for n in _flattened(each)] if isinstance(value, Iterable) else [value]
-    )
-
-
 def _expected(field: Any) -> str:
     if field.enum_type:
         return f"; choose from {', '.join(choices(field.name))}"
     if field.message_type is v1.Size.DESCRIPTOR:
         return "; give pixels as 640 or 640x384"
-    return "; give widths and heights, as in 10,13 16,30" if field.name == "current" else ""
+    return ""

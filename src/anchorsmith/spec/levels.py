@@ -1,5 +1,7 @@
 """How a spec's anchors are shared among levels, strides and ratios."""
 
+from collections.abc import Sequence
+
 from anchorsmith import v1
 from anchorsmith.detectors.profiles import STOCK_RATIOS, Profile
 from anchorsmith.errors import invalid, within
@@ -11,12 +13,16 @@ MAX_LEVELS = 8
 def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -> None:
     """Whatever is given of anchors, levels and strides decides the rest."""
     if not spec.HasField("by_level"):
-        # Shared scales already follow the strides, and a floor would bind the finest level too.
-        free = profile.form in ("pairs", "sizes") if profile else spec.current and spec.strides
+        # Sizes and ratios are fitted on the real grid, which holds them to their strides.
+        free = profile.form == "pairs" if profile else spec.current and spec.strides
         spec.by_level = bool(free)
     levels = spec.levels if spec.HasField("levels") else len(spec.strides)
     if profile and not (levels or spec.HasField("levels")):
         levels = len(profile.strides)
+        if profile.skips_first_of_six and 6 in (spec.anchors, len(spec.current)):
+            levels = 2
+    if profile and profile.form != "pairs" and spec.current and not spec.HasField("ratios"):
+        spec.ratios = _ratios_in(spec.current)
     if not spec.HasField("anchors"):
         each = len(profile.stock) // len(profile.strides) if profile else 3
         if profile and profile.form != "pairs" and spec.HasField("ratios"):
@@ -25,6 +31,9 @@ def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -
     within("anchors", spec.anchors, 1, MAX_ANCHORS)
     spec.levels = levels if levels or spec.HasField("levels") else 1 if spec.anchors % 3 else 3
     within("levels", spec.levels, 1, MAX_LEVELS)
+    if profile and profile.counts and (spec.anchors, spec.levels) not in profile.counts:
+        takes = " or ".join(f"{count} anchors on {over} levels" for count, over in profile.counts)
+        raise invalid(f"{spec.detector} takes only {takes}")
     if spec.anchors % spec.levels and equal_levels:
         raise invalid(f"{spec.anchors} anchors cannot be shared equally by {spec.levels} levels")
 
@@ -60,3 +69,11 @@ def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
         1 << (strides[0].bit_length() - 1 + level) for level in range(spec.levels)
     ]:
         raise invalid(f"{spec.detector} needs strides that are consecutive powers of two")
+
+
+def _ratios_in(anchors: Sequence[v1.Anchor]) -> int:
+    """Each size has the same rising ratios, so they end where they first fall."""
+    ratios = [anchor.height / anchor.width for anchor in anchors]
+    return next(
+        (n for n in range(1, len(ratios)) if ratios[n] < ratios[n - 1] * 1.001), len(ratios)
+    )

@@ -17,6 +17,15 @@ SizeLike = int | tuple[int, int] | str
 MAX_SIDE_PX = 1_000_000
 MAX_PROBLEMS = 1_000_000
 SHARE = (0, 1)
+HYPERPARAMETERS = {
+    "mosaic": SHARE,
+    "scale": (0, 0.99),
+    "translate": SHARE,
+    "degrees": (0, 180),
+    "shear": (0, 60),
+    "jitter": (0, 0.49),
+    "iou_thresh": SHARE,
+}
 
 
 class Option(NamedTuple):
@@ -54,24 +63,41 @@ class Reading(TypedDict, total=False):
     ]
     size: Annotated[SizeLike, Option("Input size. [default: 640]", "640|WxH")]
     resize: Annotated[str, Option("How images reach that size. [default: letterbox]")]
+    tile: Annotated[
+        SizeLike, Option("Training is on pieces of this many image pixels.", "1024|WxH")
+    ]
 
 
 class Model(TypedDict, total=False):
     """Whose defaults to take. Other options override them."""
 
     detector: Annotated[str, Option(", ".join(PROFILES) + ".", "DETECTOR", flag="--for")]
-    config: Annotated[Location, Option("A YOLOv5 or YOLOv7 model YAML, or a Darknet cfg.", "FILE")]
+    config: Annotated[
+        Location, Option("A YOLOv5 or YOLOv7 model YAML or checkpoint, or a Darknet cfg.", "FILE")
+    ]
 
 
 class Matching(TypedDict, total=False):
     """The anchors in use, and when a box matches one."""
 
     current: Annotated[
-        Iterable[Any], Option("The anchors in use, in pixels, finest first.", '"W,H W,H ..."')
+        Iterable[Any],
+        Option('The anchors in use, finest first; or "sizes=32,64 ratios=0.5,1".', '"W,H W,H ..."'),
     ]
     strides: Annotated[Sequence[int], Option("One a level, finest first.", "8,16,32")]
     anchor_t: Annotated[float, Option("Match factor.", default=4, within=(1.01, 100))]
     match_iou: Annotated[float, Option("Match by this IoU, and not by --anchor-t.", within=SHARE)]
+    augment: Annotated[
+        bool,
+        Option("Go by the detector's augmentation. [default: yes]", flag="--augment/--no-augment"),
+    ]
+    hyp: Annotated[Location, Option("YOLOv5's or YOLOv7's file of hyperparameters.", "FILE")]
+    hyperparameters: Annotated[
+        Mapping[str, float], Option(f"Of {', '.join(HYPERPARAMETERS)}.", "NAME=VALUE,...")
+    ]
+    unmasked: Annotated[
+        Iterable[Any], Option("Anchors in Darknet's list that no mask uses.", flag=None)
+    ]
 
 
 class Searching(TypedDict, total=False):
@@ -80,6 +106,7 @@ class Searching(TypedDict, total=False):
     by_level: Annotated[
         bool, Option("Suit anchors to their strides.", flag="--by-level/--no-by-level")
     ]
+    refit: Annotated[bool, Option("Fit every anchor anew, whether or not that matches more boxes.")]
     level_floor: Annotated[float, Option("In strides.", default=2, within=(0, 32))]
     ratios: Annotated[int, Option("For detectors that take aspect ratios. [default: 3]")]
     objective: Annotated[str, Option("Mean IoU or fitness.", default="iou")]
@@ -94,9 +121,11 @@ class Searching(TypedDict, total=False):
 
 
 class Thresholds(TypedDict, total=False):
-    min_bpr: Annotated[float, Option("The least share matched.", default=0.98, within=SHARE)]
+    min_bpr: Annotated[
+        float, Option("The least share matched. [default: by detector]", within=SHARE)
+    ]
     min_class_bpr: Annotated[
-        float, Option("For a class with 10 or more unmatched boxes.", default=0.9, within=SHARE)
+        float, Option("For a class with 10 or more unmatched boxes.", within=SHARE)
     ]
     min_iou: Annotated[float, Option("The least mean IoU. [default: any]", within=SHARE)]
     min_fitness: Annotated[float, Option("[default: any]", within=SHARE)]

@@ -19,6 +19,8 @@ def parse(name: str, written: Any) -> Any:
     try:
         if isinstance(written, list) and OPTIONS[name].type == Sequence[int]:
             return [_whole(str(each)) for each in written]
+        if isinstance(written, dict) and OPTIONS[name].type == Mapping[str, float]:
+            return {key: float(str(value)) for key, value in written.items()}
         return parser(written) if isinstance(written, str) else written
     except (ValueError, KeyError, csv.Error):
         raise invalid(f"{name} cannot be {written!r}; give {expected}") from None
@@ -48,6 +50,10 @@ def _pairs(text: str) -> dict[str, str]:
     return dict(word.split("=", 1) for word in _words(text))
 
 
+def _numbers(text: str) -> dict[str, float]:
+    return {name: float(value) for name, value in _pairs(text).items()}
+
+
 PARSERS: dict[Any, tuple[Callable[[str], Any], str]] = {
     int: (_whole, "a whole number"),
     float: (float, "a number"),
@@ -56,4 +62,5 @@ PARSERS: dict[Any, tuple[Callable[[str], Any], str]] = {
     Sequence[str]: (_words, "names with commas between"),
     Sequence[int | str]: (_words, "values with commas between"),
     Mapping[str, str]: (_pairs, "NAME=VALUE, with commas between"),
+    Mapping[str, float]: (_numbers, "NAME=NUMBER, with commas between"),
 }

@@ -8,11 +8,12 @@ from anchorsmith.detectors.profiles import PROFILES, YOLOV5, Profile, profile_na
 from anchorsmith.errors import invalid, within
 from anchorsmith.spec.keywords import FIELDS, set_option, spelling
 from anchorsmith.spec.levels import MAX_ANCHORS, resolve_levels
-from anchorsmith.spec.options import AFTER_READING, LOCATIONS, MAX_SIDE_PX
+from anchorsmith.spec.options import AFTER_READING, HYPERPARAMETERS, LOCATIONS, MAX_SIDE_PX
 from anchorsmith.spec.sweeps import sweep_values
 from anchorsmith.spec.tasks import task_of
 from anchorsmith.storage import paths
 
+NEED_A_DETECTOR = {"refit", "augment", "hyperparameters", "unmasked"}
 RESTARTS, MAX_RESTARTS = 12, 10_000
 URL = re.compile(r"\w{2,}://")
 
@@ -38,15 +39,20 @@ def resolve(sent: v1.Spec) -> v1.Spec:
     if spec.detector:
         spec.detector = profile_name(spec.detector)
     profile = PROFILES.get(spec.detector)
+    _check_detector(spec, profile, given)
 
     _resolve_reading(spec, profile or YOLOV5)
     if spec.over == v1.Spec.ANCHORS and not (profile or spec.strides or spec.levels):
         spec.levels = 1
-    searches = "anchors" in task.options
     if "current" in task.options:
-        _resolve_matching(spec, profile, searches)
-    if searches:
+        _resolve_matching(spec, profile, task.fits)
+    if task.fits:
         _resolve_method(spec, profile)
+    if "min_bpr" in task.options:
+        for name, least in zip(
+            ("min_bpr", "min_class_bpr"), (profile or YOLOV5).least_matched, strict=True
+        ):
+            setattr(spec, name, getattr(spec, name) if name in given else least)
     if "other" in task.options and not spec.other:
         raise invalid(f"{task.name} needs a second source")
     if spec.over:
@@ -82,19 +88,36 @@ def swept_fits(spec: v1.Spec) -> list[v1.Spec]:
         for field in ("task", "over", "values"):
             each.ClearField(field)
         set_option(each, name, int(value) if name == "anchors" else value)
+        # Else the point with as many anchors as are in use would be of another kind than the rest.
+        each.refit = each.refit or (name == "anchors" and bool(each.detector))
         fits.append(resolve(each))
     return fits
 
 
-def _resolve_matching(spec: v1.Spec, profile: Profile | None, searches: bool) -> None:
+def _check_detector(spec: v1.Spec, profile: Profile | None, given: set[str]) -> None:
+    if not profile and (idle := sorted(given & NEED_A_DETECTOR)):
+        raise invalid(f"{idle[0]} needs a detector; give --for or --config")
+    if profile and profile.only_decodes:
+        raise invalid(
+            f"{spec.detector} only decodes a trained model, so it needs the anchors that the model "
+            f"was trained with: `anchorsmith export MODEL.pt --for {spec.detector}`. To find "
+            "anchors to train with, use --for yolov5"
+        )
+    for name, value in spec.hyperparameters.items():
+        _one_of("a hyperparameter", name or " ", HYPERPARAMETERS)
+        within(name, value, *HYPERPARAMETERS[name])
+
+
+def _resolve_matching(spec: v1.Spec, profile: Profile | None, fits: bool) -> None:
     if not spec.HasField("match_iou"):
         spec.match_iou = profile.match_iou if profile else 0
     within("the number of current anchors", len(spec.current), 0, MAX_ANCHORS)
-    for anchor in spec.current:
+    within("the number of unmasked anchors", len(spec.unmasked), 0, MAX_ANCHORS)
+    for anchor in (*spec.current, *spec.unmasked):
         for side in (anchor.width, anchor.height):
             within("a side of a current anchor", side, 0.01, MAX_SIDE_PX)
-    resolve_levels(spec, profile, equal_levels=searches)
-    if not (searches or spec.current or has_stock(spec)):
+    resolve_levels(spec, profile, equal_levels=fits)
+    if not (fits or spec.current or has_stock(spec)):
         raise invalid(
             "there are no anchors to check; give a --config that lists them, or --current"
         )
@@ -104,7 +127,7 @@ def _resolve_method(spec: v1.Spec, profile: Profile | None) -> None:
     classic = spec.method != v1.Spec.CLIMB
     if classic and profile and profile.form != "pairs":
         raise invalid(f"the classic methods give pairs, and {spec.detector} takes sizes and ratios")
-    if classic and spec.scale_jitter:
+    if classic and spec.scale_jitter and not profile:
         raise invalid("the classic methods work on the exact sizes, so without scale_jitter")
     # They know nothing of strides either.
     spec.by_level = spec.by_level and not classic
@@ -125,6 +148,8 @@ def _resolve_reading(spec: v1.Spec, profile: Profile) -> None:
         spec.size.width, spec.size.height = profile.size
     if spec.resize == v1.Spec.SHORT_SIDE and spec.size.width == spec.size.height:
         spec.size.width = min(round(spec.size.height * LONG_FOR_SHORT), MAX_SIDE_PX)
+    if spec.detector and profile.by_long_side and spec.resize == v1.Spec.LETTERBOX:
+        spec.size.width = spec.size.height = max(spec.size.width, spec.size.height)
     if spec.resize == v1.Spec.NONE:
         spec.ClearField("size")
     within("min_size", spec.min_size, 0, spec.max_size or MAX_SIDE_PX)

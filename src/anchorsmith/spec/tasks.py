@@ -23,6 +23,10 @@ class Task:
     def options(self) -> dict[str, Option]:
         return {name: OPTIONS[name] for name in self.option_group.__annotations__}
 
+    @property
+    def fits(self) -> bool:
+        return "anchors" in self.options
+
     def refuse_others(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in OPTIONS:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from anchorsmith.engine.goal import Search, Solution
 
 Searches = Mapping[str, "Search"]
-Solutions = Mapping[str, "Solution"]
-"""Under the names of their searches."""
+Solutions = Mapping[str, list["Solution"]]
+"""The shortlist of each search, under its name."""
 
 
 class Inputs:
@@ -26,6 +26,7 @@ class Inputs:
         self, spec: v1.Spec, readings: list[Reading], array: InputBoxes | None = None
     ) -> None:
         self.spec, self.readings = spec, readings
+        self.scorers: dict[int, Any] = {}
         self._summaries: dict[int, v1.Dataset] = {}
         self._boxes = {0: array} if array else {}
 
@@ -79,7 +80,7 @@ class TaskModule(Protocol):
     def relabel(self, outcome: Any, inputs: Inputs) -> None:
         """Give a cached outcome of the same boxes this job's names of files and places.
 
-        Only a task that has searches is cached, so only such a task needs this.
+        Only a task that fits anchors is cached, so only such a task needs this.
         """
 
 

@@ -1,9 +1,13 @@
 """Scores given anchors against thresholds."""
 
+import numpy as np
+
 from anchorsmith import v1
+from anchorsmith.engine.gains import FEWEST_BOXES
+from anchorsmith.errors import printable
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
-from anchorsmith.tasks.scoring import breakdown, current_of, overall, tally_on, to_messages
-from anchorsmith.tasks.verdict import FEWEST_BOXES
+from anchorsmith.tasks.scoring import breakdown, scorer_of
+from anchorsmith.tasks.trainer import gives_best_anchor, notes_on_dropped
 
 
 def searches(inputs: Inputs) -> Searches:
@@ -11,19 +15,25 @@ def searches(inputs: Inputs) -> Searches:
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
-    boxes, spec = inputs.boxes(), inputs.spec
-    title, anchors = current_of(spec)
-    scored = tally_on(boxes, anchors, spec)
-    metrics, groups = overall(scored), breakdown(boxes, scored, None)
-    recall = f"recall at IoU {spec.match_iou:g}" if spec.match_iou else "BPR"
+    boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
+    checked, served, share = (
+        scorer.current.baseline(scorer.current_title),
+        scorer.current.served,
+        _measure(spec),
+    )
+    # A class that the trainer drops altogether says nothing of the anchors.
+    is_seen = scorer.current.coverage.seen.any(axis=1)
+    lacking = np.flatnonzero(
+        is_seen & (np.rint((1 - served.by_class) * served.boxes) >= FEWEST_BOXES)
+    )
     tests = [
-        (recall, metrics.matched, spec.min_bpr),
-        ("mean IoU", metrics.mean_iou, spec.min_iou),
-        ("fitness", metrics.fitness, spec.min_fitness),
+        (share, served.overall, spec.min_bpr),
+        ("mean IoU", checked.metrics.mean_iou, spec.min_iou),
+        ("fitness", checked.metrics.fitness, spec.min_fitness),
         *(
-            (f"{recall} of the class {group.name}", group.current.matched, spec.min_class_bpr)
-            for group in groups.classes
-            if group.name and round((1 - group.current.matched) * group.boxes) >= FEWEST_BOXES
+            (f"{share} of the class {printable(name)}", served.by_class[place], spec.min_class_bpr)
+            for place in lacking
+            if (name := boxes.class_names[place])
         ),
     ]
     failures = [
@@ -32,8 +42,17 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
     return v1.Check(
         passed=not failures,
         failures=failures,
-        checked=v1.Baseline(title=title, anchors=to_messages(anchors), metrics=metrics),
-        breakdown=groups,
+        checked=checked,
+        breakdown=breakdown(scorer.current, None),
         dataset=boxes.dataset,
         spec=spec,
+        notes=notes_on_dropped(boxes, spec),
     )
+
+
+def _measure(spec: v1.Spec) -> str:
+    if spec.match_iou:
+        return f"recall at IoU {spec.match_iou:g}"
+    if gives_best_anchor(spec):
+        return f"the share with a positive within {spec.anchor_t:g} times"
+    return "the share with a positive" if spec.detector else "BPR"

@@ -11,13 +11,21 @@ from dataclasses import replace
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F64, Indices
+from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes
+from anchorsmith.engine.advice import unchanged
 from anchorsmith.errors import InputError
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
-from anchorsmith.tasks.fitting import fitted, search_for
+from anchorsmith.tasks.fitting import fitted, goal_of, search_for
 from anchorsmith.tasks.inspect import describe
-from anchorsmith.tasks.scoring import breakdown, objective_score, overall, tally_on, to_messages
+from anchorsmith.tasks.scoring import (
+    Scorer,
+    Scores,
+    breakdown,
+    deciding_score,
+    scorer_of,
+    to_messages,
+)
 from anchorsmith.tasks.verdict import judge
 
 WORTHWHILE_GAIN = 0.01
@@ -29,32 +37,26 @@ MOST_SHUFFLED_BOXES = 100_000
 
 def searches(inputs: Inputs) -> Searches:
     spec = inputs.spec
-    listed = {name: search_for(inputs.boxes(source), spec) for source, name in enumerate("ab")}
+    listed = {name: search_for(scorer_of(inputs, source)) for source, name in enumerate("ab")}
     for shuffle, halves in enumerate(_shuffles(inputs)):
         for name, half in zip("ab", halves, strict=True):
             # With too few distinct sizes to search, each can have its own anchor.
             with suppress(InputError):
-                search = search_for(half, spec)
-                goal = replace(search.goal, restarts=min(spec.restarts, SHUFFLE_RESTARTS))
-                listed[f"{name} {shuffle}"] = replace(search, goal=goal)
-    return listed
+                if search := search_for(half):
+                    goal = replace(search.goal, restarts=min(spec.restarts, SHUFFLE_RESTARTS))
+                    listed[f"{name} {shuffle}"] = replace(search, goal=goal)
+    return {name: search for name, search in listed.items() if search}
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Comparison:
-    spec, a, b = inputs.spec, inputs.boxes(0), inputs.boxes(1)
-    on_a, on_b = fitted(a, solutions["a"], spec), fitted(b, solutions["b"], spec)
-    a_on_b = tally_on(b, on_a.anchors, spec)
-    kept = v1.Baseline(
-        title="Fitted to A", anchors=to_messages(on_a.anchors), metrics=overall(a_on_b)
-    )
-    groups = breakdown(b, a_on_b, on_b.tally)
-    gain, matches_gained = _gains(kept.metrics, on_b.metrics, spec)
+    spec, a, b = inputs.spec, scorer_of(inputs, 0), scorer_of(inputs, 1)
+    on_a, on_b = fitted(a, solutions.get("a", [])), fitted(b, solutions.get("b", []))
+    kept = b.scores(on_a.scores.anchors)
+    gain, matches_gained = _gains(kept, on_b.scores)
     noise, match_noise = _noise(inputs, solutions)
 
     # As for a fit to B, with A's anchors as the ones in use.
-    verdict = judge(
-        v1.AnchorSet(metrics=on_b.metrics, baseline=kept, breakdown=groups, dataset=b.dataset)
-    )
+    verdict = judge(kept, on_b.scores)
     rescues = verdict.decision == v1.Verdict.REPLACE and matches_gained > match_noise
     if gain <= noise:
         finding = "which sampling noise alone could give"
@@ -71,14 +73,14 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Comparison:
         reasons=reasons + (verdict.reasons[:-1] if rescues else []),
         gain=round(gain, 6),
         noise=round(noise, 6),
-        on_a=on_a.metrics,
-        a=describe(a),
-        b=describe(b),
-        kept=kept,
+        on_a=on_a.metrics(),
+        a=describe(a.boxes),
+        b=describe(b.boxes),
+        kept=kept.baseline("Fitted to A"),
         refitted=v1.Baseline(
-            title="Refitted to B", anchors=to_messages(on_b.anchors), metrics=on_b.metrics
+            title="Refitted to B", anchors=to_messages(on_b.scores.anchors), metrics=on_b.metrics()
         ),
-        breakdown=groups,
+        breakdown=breakdown(kept, on_b.scores),
         spec=spec,
     )
 
@@ -89,50 +91,57 @@ def relabel(comparison: v1.Comparison, inputs: Inputs) -> None:
         side.dataset.CopyFrom(inputs.boxes(source).dataset)
 
 
-def _gains(kept: v1.Metrics, refitted: v1.Metrics, spec: v1.Spec) -> tuple[float, float]:
-    return objective_score(refitted, spec) - objective_score(
-        kept, spec
-    ), refitted.matched - kept.matched
+def _gains(kept: Scores, refitted: Scores) -> tuple[float, float]:
+    matches = round(refitted.served.overall, 8) - round(kept.served.overall, 8)
+    return deciding_score(refitted) - deciding_score(kept), matches
 
 
 def _noise(inputs: Inputs, solutions: Solutions) -> list[float]:
     """How high the gains reach between datasets that differ by chance alone."""
 
-    def anchors_of(name: str, half: InputBoxes) -> F64:
-        if name in solutions:
-            return solutions[name].anchors
-        return np.unique(half.sizes.T, axis=0).astype(float)
+    def anchors_of(name: str, half: Scorer) -> F64:
+        if solutions.get(name):
+            return solutions[name][0].anchors
+        if (goal := goal_of(half.spec)).trainer:
+            return unchanged(goal).anchors
+        return np.unique(half.boxes.sizes.T, axis=0).astype(float)
 
-    spec, gains = inputs.spec, []
+    gains = []
     for shuffle, (a, b) in enumerate(_shuffles(inputs)):
         kept, refitted = anchors_of(f"a {shuffle}", a), anchors_of(f"b {shuffle}", b)
-        scores = [overall(tally_on(b, anchors, spec)) for anchors in (kept, refitted)]
-        gains.append(_gains(scores[0], scores[1], spec))
+        gains.append(_gains(b.scores(kept), b.scores(refitted)))
     reach = np.mean(gains, axis=0) + DEVIATIONS * np.std(gains, axis=0, ddof=1)
     return list(reach.clip(0).tolist())
 
 
-def _shuffles(inputs: Inputs) -> Iterator[tuple[InputBoxes, InputBoxes]]:
+def _shuffles(inputs: Inputs) -> Iterator[tuple[Scorer, Scorer]]:
     """The images of both datasets, shared out again at random between two of the same sizes.
 
     Whole images move, because the boxes of one image tend to be alike.
     """
     spec, a, b = inputs.spec, inputs.boxes(0), inputs.boxes(1)
     random, (in_a, in_b) = np.random.default_rng(spec.seed), (a.images(), b.images())
-    sizes, images = np.hstack((a.sizes, b.sizes)), np.append(in_a, in_b + in_a.max() + 1)
-    classes = np.append(a.classes, b.classes + np.int64(len(a.class_names)))
+    both, images = _joined(a, b), np.append(in_a, in_b + in_a.max() + 1)
     if len(images) > MOST_SHUFFLED_BOXES:
         drawn = (random.random(images.max() + 1) < MOST_SHUFFLED_BOXES / len(images))[images]
         if drawn.sum() > MOST_SHUFFLED_BOXES / 10:
-            sizes, images, classes = sizes[:, drawn], images[drawn], classes[drawn]
+            both, images = both.subset(np.flatnonzero(drawn)), images[drawn]
     _, images = np.unique(images, return_inverse=True)
     if images.max() < 10:
         images = np.arange(len(images))
     cut = int(np.clip(len(images) * len(in_a) / (len(in_a) + len(in_b)), 1, len(images) - 1))
 
-    def subset(places: Indices) -> InputBoxes:
-        return replace(b, sizes=sizes.take(places, axis=1), classes=classes[places])
-
     for _ in range(SHUFFLES):
         order = np.argsort(random.permutation(images.max() + 1)[images], kind="stable")
-        yield subset(order[:cut]), subset(order[cut:])
+        yield Scorer(both.subset(order[:cut]), spec), Scorer(both.subset(order[cut:]), spec)
+
+
+def _joined(a: InputBoxes, b: InputBoxes) -> InputBoxes:
+    names = sorted({*a.class_names, *b.class_names})
+    classes = [
+        np.searchsorted(np.array(names, object), each.class_names)[each.classes] for each in (a, b)
+    ]
+    frames = None if a.frames is None or b.frames is None else np.hstack((a.frames, b.frames))
+    return InputBoxes(
+        np.hstack((a.sizes, b.sizes)), np.concatenate(classes), names, b.dataset, frames=frames
+    )

@@ -12,38 +12,32 @@ from anchorsmith.spec.resolve import has_stock
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 from anchorsmith.tasks.charts import charts, worst_boxes
 from anchorsmith.tasks.fitting import fitted, search_for
-from anchorsmith.tasks.scoring import (
-    as_generated,
-    breakdown,
-    current_of,
-    overall,
-    tally_on,
-    to_messages,
-)
+from anchorsmith.tasks.scoring import breakdown, scorer_of
+from anchorsmith.tasks.trainer import notes_on_dropped
 from anchorsmith.tasks.verdict import judge
 
 
 def searches(inputs: Inputs) -> Searches:
-    search = search_for(inputs.boxes(), inputs.spec)
-    if not inputs.spec.by_level:
+    if not (search := search_for(scorer_of(inputs))):
+        return {}
+    if inputs.spec.detector or not inputs.spec.by_level:
         return {"fit": search}
     return {"fit": search, "without floors": replace(search, goal=replace(search.goal, floor=0.0))}
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.AnchorSet:
-    boxes, spec = inputs.boxes(), inputs.spec
-    ours = fitted(boxes, solutions["fit"], spec)
-    title, in_use = current_of(spec)
-    current = tally_on(boxes, in_use, spec)
+    boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
+    ours, current = fitted(scorer, solutions.get("fit", [])), scorer.current
+    drawn = np.vstack((ours.scores.anchors, current.anchors))
     result = v1.AnchorSet(
-        levels=ours.levels,
-        metrics=ours.metrics,
-        baseline=v1.Baseline(title=title, anchors=to_messages(in_use), metrics=overall(current)),
-        breakdown=breakdown(boxes, current, ours.tally),
-        charts=charts(boxes, np.vstack((ours.anchors, in_use)), current, ours.tally),
-        aspect_ratios=solutions["fit"].aspect_ratios,
-        scales=solutions["fit"].scales,
-        notes=ours.notes,
+        levels=ours.levels(),
+        metrics=ours.metrics(),
+        baseline=current.baseline(scorer.current_title),
+        breakdown=breakdown(current, ours.scores),
+        charts=charts(boxes, drawn, current.tally, ours.scores.tally),
+        aspect_ratios=ours.solution.aspect_ratios,
+        scales=ours.solution.scales,
+        notes=ours.notes + notes_on_dropped(boxes, spec),
         dataset=boxes.dataset,
         spec=spec,
         unit="image_px" if spec.resize == v1.Spec.NONE else "input_px",
@@ -51,11 +45,12 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.AnchorSet:
         algorithm_revision=ALGORITHM_REVISION,
         format_version=FORMAT_VERSION,
     )
-    if unbound := solutions.get("without floors"):
-        anchors = as_generated(unbound.anchors, spec)
-        result.without_floors.CopyFrom(overall(tally_on(boxes, anchors, spec)))
+    unbound = None
+    if shortlist := solutions.get("without floors"):
+        unbound = scorer.scores(shortlist[0].anchors)
+        result.without_floors.CopyFrom(unbound.overall())
     if spec.current or has_stock(spec):
-        result.verdict.CopyFrom(judge(result))
+        result.verdict.CopyFrom(judge(current, ours.scores, ours.forgone, unbound))
     return result
 
 
@@ -64,6 +59,4 @@ def relabel(result: v1.AnchorSet, inputs: Inputs) -> None:
     result.spec.CopyFrom(inputs.spec)
     result.dataset.CopyFrom(boxes.dataset)
     del result.charts.worst[:]
-    result.charts.worst.extend(
-        worst_boxes(boxes, tally_on(boxes, Result(result).anchors, inputs.spec))
-    )
+    result.charts.worst.extend(worst_boxes(boxes, scorer_of(inputs).tally(Result(result).anchors)))

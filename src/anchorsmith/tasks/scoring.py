@@ -1,70 +1,145 @@
-"""Scores anchors on a boxes: overall, by class and by size."""
+"""Scores anchors on a job's boxes: overall, by class and by size."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F64, I64
+from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5
+from anchorsmith.engine.assignment import Coverage, coverage
+from anchorsmith.engine.augment import TrainingBoxes
+from anchorsmith.engine.gains import CLASS_GAIN, TRAINING_CLASS_GAIN, Shares
 from anchorsmith.engine.score import BANDS, Tally, means, tally
 from anchorsmith.errors import printable
+from anchorsmith.tasks.base import Inputs
+from anchorsmith.tasks.trainer import masks_of, rule_of, seen_by_trainer, to_array
 
 
-def to_array(anchors: Iterable[v1.Anchor]) -> F64:
-    return np.array([(anchor.width, anchor.height) for anchor in anchors])
+class Scorer:
+    """Scores anchors on one set of boxes, by one spec."""
+
+    def __init__(self, boxes: InputBoxes, spec: v1.Spec) -> None:
+        self.boxes, self.spec = boxes, spec
+        self._tallies: dict[bytes, Tally] = {}
+
+    @cached_property
+    def training_boxes(self) -> TrainingBoxes:
+        return seen_by_trainer(self.boxes, self.spec)
+
+    @cached_property
+    def current(self) -> "Scores":
+        """Of the anchors in use or, for no detector and none given, of YOLOv5's."""
+        anchors, profile = to_array(self.spec.current), PROFILES.get(self.spec.detector, YOLOV5)
+        generated = anchors if self.spec.current else np.array(profile.stock)
+        if profile.form != "pairs":
+            generated = np.rint(generated / 2) * 2 if profile.even_sides else generated.round(2)
+        strides = self.spec.strides if self.spec.current else profile.strides
+        return Scores(self, generated, list(strides), in_use=True)
+
+    @property
+    def current_title(self) -> str:
+        if self.spec.current:
+            return "Current"
+        return (
+            "YOLOv5 stock"
+            if self.spec.detector in ("", "yolov5")
+            else f"{self.spec.detector} stock"
+        )
+
+    def scores(self, anchors: F64) -> "Scores":
+        return Scores(self, anchors, list(self.spec.strides))
+
+    def tally(self, anchors: F64) -> Tally:
+        if (key := anchors.tobytes()) not in self._tallies:
+            boxes, spec = self.boxes, self.spec
+            self._tallies[key] = tally(
+                boxes.sizes, boxes.classes, anchors, spec.anchor_t, spec.match_iou
+            )
+        return self._tallies[key]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of one set of anchors. Each is computed when it is first asked for."""
+
+    scorer: Scorer
+    anchors: F64
+    strides: list[int]
+    in_use: bool = False
+
+    @property
+    def tally(self) -> Tally:
+        return self.scorer.tally(self.anchors)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        spec = self.scorer.spec
+        if not spec.detector:
+            boxes, matched = self.tally.sums[..., 0], self.tally.sums[..., 4].astype(float)
+            return Coverage(boxes, boxes.astype(float), matched, matched)
+        anchors, masks = masks_of(spec, self.anchors, self.in_use)
+        return coverage(self.scorer.training_boxes, anchors, self.strides, rule_of(spec), masks)
+
+    @property
+    def served(self) -> Shares:
+        found, least = (
+            self.coverage,
+            TRAINING_CLASS_GAIN if self.scorer.spec.detector else CLASS_GAIN,
+        )
+        return Shares.of(found.served, found.seen, found.annotated, least)
+
+    def overall(self) -> v1.Metrics:
+        return self.metrics((0, 1))[0]
+
+    def baseline(self, title: str) -> v1.Baseline:
+        return v1.Baseline(title=title, anchors=to_messages(self.anchors), metrics=self.overall())
+
+    def metrics(self, summed: int | tuple[int, int]) -> list[v1.Metrics]:
+        """Over the axes of classes and bands: by class for 1, and by band for 0."""
+        sums = self.tally.sums.sum(axis=summed).reshape(-1, 5)
+        matched, seen = (
+            each.sum(axis=summed).ravel() for each in (self.coverage.matched, self.coverage.seen)
+        )
+        shares = (matched / np.maximum(seen, 1e-9)).round(8)
+        rows = np.column_stack((means(sums), shares)).tolist()
+        return [
+            v1.Metrics(mean_iou=iou, fitness=fit, bpr=bpr, matched=m) for iou, fit, bpr, m in rows
+        ]
+
+
+def scorer_of(inputs: Inputs, source: int = 0) -> Scorer:
+    """One for the whole job, so that its stages share their work where they share a process."""
+    if source not in inputs.scorers:
+        inputs.scorers[source] = Scorer(inputs.boxes(source), inputs.spec)
+    scorer: Scorer = inputs.scorers[source]
+    return scorer
 
 
 def to_messages(anchors: F64) -> list[v1.Anchor]:
     return [v1.Anchor(width=width, height=height) for width, height in anchors.tolist()]
 
 
-def tally_on(boxes: InputBoxes, anchors: F64, spec: v1.Spec) -> Tally:
-    return tally(boxes.sizes, boxes.classes, anchors, spec.anchor_t, spec.match_iou)
+def deciding_score(scores: Scores) -> float:
+    """With a detector, the share of its training boxes that are served; else the objective."""
+    if scores.scorer.spec.detector:
+        return scores.served.overall
+    metrics = scores.overall()
+    return metrics.fitness if scores.scorer.spec.objective == v1.Spec.RATIO else metrics.mean_iou
 
 
-def metrics_of(sums: I64) -> v1.Metrics:
-    mean_iou, fitness, bpr, matched = means(sums)
-    return v1.Metrics(mean_iou=mean_iou, fitness=fitness, bpr=bpr, matched=matched)
-
-
-def overall(scored: Tally) -> v1.Metrics:
-    return metrics_of(scored.sums.sum(axis=(0, 1)))
-
-
-def objective_score(metrics: v1.Metrics, spec: v1.Spec) -> float:
-    return metrics.fitness if spec.objective == v1.Spec.RATIO else metrics.mean_iou
-
-
-def current_of(spec: v1.Spec) -> tuple[str, F64]:
-    """The anchors to compare with, and whose they are."""
-    if spec.current:
-        return "Current", to_array(spec.current)
-    profile = PROFILES.get(spec.detector, YOLOV5)
-    title = "YOLOv5 stock" if profile is YOLOV5 else f"{spec.detector} stock"
-    return title, as_generated(np.array(profile.stock), spec)
-
-
-def as_generated(anchors: F64, spec: v1.Spec) -> F64:
-    """What the detector makes of these numbers."""
-    even = spec.detector and PROFILES[spec.detector].even_sides
-    return np.rint(anchors / 2) * 2 if even else anchors.round(2)
-
-
-def breakdown(boxes: InputBoxes, current: Tally, fitted: Tally | None) -> v1.Breakdown:
-    def groups(names: Iterable[str], axis: int) -> list[v1.Group]:
-        before: I64 = current.sums.sum(axis=axis)
-        after = fitted.sums.sum(axis=axis) if fitted else None
+def breakdown(current: Scores, fitted: Scores | None) -> v1.Breakdown:
+    def groups(names: Iterable[str], summed: int) -> list[v1.Group]:
+        counts, before = current.coverage.annotated.sum(axis=summed), current.metrics(summed)
+        after = fitted.metrics(summed) if fitted else [None] * len(before)
+        rows = zip(names, counts, before, after, strict=False)
         return [
-            v1.Group(
-                name=printable(name),
-                boxes=sums[0],
-                current=metrics_of(sums),
-                fitted=None if after is None else metrics_of(after[place]),
-            )
-            for place, (name, sums) in enumerate(zip(names, before, strict=False))
-            if sums[0]
+            v1.Group(name=printable(n), boxes=boxes, current=old, fitted=new)
+            for n, boxes, old, new in rows
+            if boxes
         ]
 
-    return v1.Breakdown(classes=groups(boxes.class_names, 1), sizes=groups(BANDS, 0))
+    return v1.Breakdown(classes=groups(current.scorer.boxes.class_names, 1), sizes=groups(BANDS, 0))

@@ -7,7 +7,7 @@ from anchorsmith.arrays import F64
 from anchorsmith.spec.resolve import swept_fits
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 from anchorsmith.tasks.fitting import fitted, search_for
-from anchorsmith.tasks.scoring import current_of, objective_score, overall, tally_on
+from anchorsmith.tasks.scoring import Scorer, deciding_score
 
 FLAT = 0.005
 """A curve that rises by less has no knee."""
@@ -15,25 +15,26 @@ FLAT = 0.005
 
 def searches(inputs: Inputs) -> Searches:
     fits = zip(inputs.spec.values, swept_fits(inputs.spec), strict=True)
-    return {value: search_for(inputs.boxes_for(spec), spec) for value, spec in fits}
+    listed = {value: search_for(Scorer(inputs.boxes_for(spec), spec)) for value, spec in fits}
+    return {value: search for value, search in listed.items() if search}
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Sweep:
     spec, fits = inputs.spec, swept_fits(inputs.spec)
-    sweep, current = v1.Sweep(spec=spec), None
+    sweep, current, scores = v1.Sweep(spec=spec), None, []
     for value, each in zip(spec.values, fits, strict=True):
-        boxes = inputs.boxes_for(each)
+        scorer = Scorer(inputs.boxes_for(each), each)
         if not current or spec.over == v1.Spec.SIZE:
-            current = overall(tally_on(boxes, current_of(each)[1], each))
+            current = scorer.current.overall()
         if not sweep.points:
-            sweep.dataset.CopyFrom(boxes.dataset)
-        ours = fitted(boxes, solutions[value], each)
-        sweep.points.add(value=value, levels=ours.levels, metrics=ours.metrics, current=current)
+            sweep.dataset.CopyFrom(scorer.boxes.dataset)
+        ours = fitted(scorer, solutions.get(value, []))
+        sweep.points.add(value=value, levels=ours.levels(), metrics=ours.metrics(), current=current)
+        scores.append(deciding_score(ours.scores))
     if spec.over != v1.Spec.METHOD:
         sides = np.sqrt([each.size.width * each.size.height for each in fits])
         places = sides if spec.over == v1.Spec.SIZE else np.array([f.anchors for f in fits], float)
-        scores = np.array([objective_score(point.metrics, spec) for point in sweep.points])
-        if (bend := knee(places, scores)) is not None:
+        if (bend := knee(places, np.array(scores))) is not None:
             sweep.points[bend].knee = True
     return sweep
 

@@ -1,44 +1,39 @@
-"""Keep or replace. Boxes that match no anchor decide it.
+"""Keep or replace. Boxes that no anchor serves decide it.
 
 A trainer learns nothing, or little, from such a box. A higher mean IoU alone does not decide,
 because in training runs it did not reliably give a better detector.
 """
 
 from anchorsmith import v1
+from anchorsmith.engine.gains import (
+    OVERALL_GAIN,
+    Shares,
+    harmed,
+    harmless,
+    helped,
+    worthwhile,
+)
+from anchorsmith.errors import printable
+from anchorsmith.tasks.scoring import Scores
+from anchorsmith.tasks.trainer import gives_best_anchor
 
-OVERALL_GAIN = 0.01
-"""The share of all boxes that must gain a match."""
-CLASS_GAIN = 0.05
-"""Or the share of one class."""
-FEWEST_BOXES = 10
-"""Fewer than this many gaining or losing a match may be chance, or mislabelled."""
 MOST_NAMED = 3
 
 
-def judge(result: v1.AnchorSet) -> v1.Verdict:
-    current, fitted = result.baseline.metrics, result.metrics
-    everything = v1.Group(boxes=result.dataset.boxes, current=current, fitted=fitted)
-    classes = sorted(result.breakdown.classes, key=_gain, reverse=True)
-    classes = classes if len(classes) > 1 else []
-    helped = [group for group in classes if _clear(group, CLASS_GAIN)]
-    harmed = [group for group in classes[::-1] if _clear(group, -CLASS_GAIN)]
-
-    rescued, lost = (sum(abs(_gain(g)) * g.boxes for g in groups) for groups in (helped, harmed))
-    replace = _clear(everything, OVERALL_GAIN) or (rescued > lost and _gain(everything) > 0)
-    reasons = [_change("all boxes", everything)]
-    reasons += [
-        _change(f"the class {g.name}", g) for g in helped[:MOST_NAMED] + harmed[:MOST_NAMED]
-    ]
-    if replace:
-        reasons.append("The fitted anchors reach boxes that the current ones miss.")
+def judge(
+    current: Scores, fitted: Scores, forgone: Shares | None = None, unbound: Scores | None = None
+) -> v1.Verdict:
+    """`forgone` is as in `Advice`, and `unbound` is the same fit without floors."""
+    spec, before, after = current.scorer.spec, current.served, fitted.served
+    replace = worthwhile(before, after) and (not spec.detector or harmless(before, after))
+    if spec.detector:
+        reasons = _for_a_trainer(current, fitted, forgone)
     else:
-        reasons.append("The fitted anchors reach few boxes or none that the current ones miss.")
-        if fitted.mean_iou > current.mean_iou + 0.01:
-            reasons.append(
-                "Their mean IoU is higher, but that alone has not reliably trained better."
-            )
-    if fitted.matched < 0.98:
-        floors_cost = result.without_floors.matched > fitted.matched + OVERALL_GAIN
+        reasons = _for_no_detector(current, fitted)
+    if not replace and fitted.overall().mean_iou > current.overall().mean_iou + 0.01:
+        reasons.append("Their mean IoU is higher, but that alone has not reliably trained better.")
+    if not spec.detector and after.overall < 0.98:
+        floors_cost = unbound and unbound.served.overall > after.overall + OVERALL_GAIN
         option = "--no-by-level" if floors_cost else "--weight scale"
         reasons.append(
             f"Many boxes match nothing either way. Try a larger input, more anchors or {option}."
@@ -47,16 +42,74 @@ def judge(result: v1.AnchorSet) -> v1.Verdict:
     return v1.Verdict(decision=v1.Verdict.REPLACE if replace else v1.Verdict.KEEP, reasons=reasons)
 
 
-def _gain(group: v1.Group) -> float:
-    return group.fitted.matched - group.current.matched
+def shortfall(spec: v1.Spec) -> str:
+    """What boxes that are not served lack."""
+    if spec.match_iou:
+        return f"are only weakly matched, under IoU {spec.match_iou:g},"
+    if gives_best_anchor(spec):
+        return f"get no positive, or one more than {spec.anchor_t:g} times off,"
+    return "get no positive"
 
 
-def _clear(group: v1.Group, share: float) -> bool:
-    """Whether the change goes at least as far as `share`, on enough boxes."""
-    enough = min(FEWEST_BOXES, group.boxes / 2) if not group.name else FEWEST_BOXES
-    return _gain(group) / share >= 1 and round(abs(_gain(group)) * group.boxes) >= enough
+def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> list[str]:
+    spec, before, after = current.scorer.spec, current.served, fitted.served
+    names, is_same = (
+        current.scorer.boxes.class_names,
+        current.anchors.tolist() == fitted.anchors.tolist(),
+    )
+    reasons = []
+    for subject, old, new in _changes(current, fitted, f"the boxes that {spec.detector} trains on"):
+        then = "" if is_same and old == new else f", and {1 - new:.1%} with the fitted ones"
+        reasons.append(
+            f"Of {subject}, {1 - old:.1%} {shortfall(spec)} with the current anchors{then}."
+        )
+    if not harmless(before, after):
+        whom = [
+            f"of the class {printable(names[loser])}"
+            for loser in harmed(before, after)
+            if names[loser]
+        ]
+        reasons.append(f"The fitted anchors serve fewer boxes {[*whom, 'in all'][0]}.")
+    elif worthwhile(before, after):
+        reasons.append(
+            "The fitted anchors serve boxes that the current ones miss, at no cost to any class."
+        )
+    elif not is_same:
+        reasons.append("The fitted anchors serve few boxes or none that the current ones miss.")
+    else:
+        reasons.append(
+            f"No change was found that serves {OVERALL_GAIN:.0%} more of all boxes, or "
+            f"{before.class_gain:.0%} more of a class, and costs no class anything. So "
+            "these are the current anchors; --refit fits new ones regardless."
+        )
+    is_notable = forgone and forgone.overall >= after.overall + OVERALL_GAIN
+    if forgone and is_notable and (losers := harmed(before, forgone)).size:
+        loser = losers[0]
+        reasons.append(
+            f"Other anchors would serve {forgone.overall:.1%} of all boxes, but "
+            f"{forgone.by_class[loser]:.1%} of the class {printable(names[loser])} in place of "
+            f"{before.by_class[loser]:.1%}."
+        )
+    return reasons
 
 
-def _change(subject: str, group: v1.Group) -> str:
-    before, after = 1 - group.current.matched, 1 - group.fitted.matched
-    return f"Of {subject}, {before:.1%} match no current anchor and {after:.1%} no fitted one."
+def _for_no_detector(current: Scores, fitted: Scores) -> list[str]:
+    reasons = [
+        f"Of {subject}, {1 - old:.1%} match no current anchor and {1 - new:.1%} no fitted one."
+        for subject, old, new in _changes(current, fitted, "all boxes")
+    ]
+    if worthwhile(current.served, fitted.served):
+        reasons.append("The fitted anchors reach boxes that the current ones miss.")
+    else:
+        reasons.append("The fitted anchors reach few boxes or none that the current ones miss.")
+    return reasons
+
+
+def _changes(current: Scores, fitted: Scores, everything: str) -> list[tuple[str, float, float]]:
+    """The shares served before and after: of everything, and of the classes that change most."""
+    before, after, names = current.served, fitted.served, current.scorer.boxes.class_names
+    classes = [*helped(before, after)[:MOST_NAMED], *helped(after, before)[:MOST_NAMED]]
+    by_class = [
+        (f"the class {printable(names[c])}", before.by_class[c], after.by_class[c]) for c in classes
+    ]
+    return [(everything, before.overall, after.overall), *by_class]

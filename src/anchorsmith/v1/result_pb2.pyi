@@ -194,20 +194,22 @@ class Verdict(_message.Message):
     def __init__(self, decision: _Optional[_Union[Verdict.Decision, str]] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Check(_message.Message):
-    __slots__ = ("passed", "failures", "checked", "breakdown", "dataset", "spec")
+    __slots__ = ("passed", "failures", "checked", "breakdown", "dataset", "spec", "notes")
     PASSED_FIELD_NUMBER: _ClassVar[int]
     FAILURES_FIELD_NUMBER: _ClassVar[int]
     CHECKED_FIELD_NUMBER: _ClassVar[int]
     BREAKDOWN_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     passed: bool
     failures: _containers.RepeatedScalarFieldContainer[str]
     checked: Baseline
     breakdown: Breakdown
     dataset: Dataset
     spec: _spec_pb2.Spec
-    def __init__(self, passed: bool = ..., failures: _Optional[_Iterable[str]] = ..., checked: _Optional[_Union[Baseline, _Mapping]] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, passed: bool = ..., failures: _Optional[_Iterable[str]] = ..., checked: _Optional[_Union[Baseline, _Mapping]] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Export(_message.Message):
     __slots__ = ("text", "notes")

@@ -189,12 +189,14 @@ class GetAnchorSetRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class ExportAnchorSetRequest(_message.Message):
-    __slots__ = ("name", "detector")
+    __slots__ = ("name", "detector", "force")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DETECTOR_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     name: str
     detector: str
-    def __init__(self, name: _Optional[str] = ..., detector: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, name: _Optional[str] = ..., detector: _Optional[str] = ..., force: bool = ...) -> None: ...
 
 class DeleteJobRequest(_message.Message):
     __slots__ = ("name",)

@@ -10,6 +10,7 @@ from anchorsmith.dataset.find.discover import discover
 from anchorsmith.dataset.find.images import ImageFinder, image_folders
 from anchorsmith.dataset.find.size_table import Sizes, read_sizes
 from anchorsmith.dataset.part import Overview
+from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.errors import invalid, printable
 from anchorsmith.formats.base import Hints, Layout
 from anchorsmith.spec.tasks import task_of
@@ -50,9 +51,7 @@ def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list
     every_file = list(chain.from_iterable(groups.values()))
 
     per_image = formats.load(layout.format).per_image
-    needs_sizes = (
-        not formats.load(layout.format).always_normalized or spec.resize != v1.Spec.STRETCH
-    )
+    needs_sizes = not formats.load(layout.format).always_normalized or needs_image_sizes(True, spec)
     finder, table = None, {}
     if needs_sizes:
         table = _size_table(spec, locator, tree, source, layout)

@@ -6,6 +6,7 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F32, F64, U8, U64, Mask, any_in_row
+from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.formats.labels import Labels, skips_where
 from anchorsmith.formats.skips import Skip
 
@@ -24,11 +25,7 @@ class Cleaned:
     overhanging: Mask
 
 
-def needs_image_sizes(normalized: bool, resize: int) -> bool:
-    return resize != (v1.Spec.STRETCH if normalized else v1.Spec.NONE)
-
-
-def clean(labels: Labels, image_sizes: F64, box_hashes: U64, resize: int) -> Cleaned:
+def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> Cleaned:
     """`image_sizes` is (images, 2), with 0 where a size is unknown."""
     corners, count = labels.corners, len(labels.image)
     known = image_sizes[:, 0] > 0
@@ -51,7 +48,7 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, resize: int) -> Cle
     ]
     if not labels.normalized:
         cases.append((Skip.NOT_PIXELS, _are_fractions(corners, sizes)))
-    if needs_image_sizes(labels.normalized, resize):
+    if needs_image_sizes(labels.normalized, spec):
         cases.append((Skip.NO_IMAGE_SIZE, ~known.take(labels.image)))
     skips = np.where(labels.skips, labels.skips, skips_where(count, cases))
     _mark_duplicates(skips, box_hashes + labels.image.astype(np.uint64))

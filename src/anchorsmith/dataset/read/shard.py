@@ -15,8 +15,8 @@ from anchorsmith.dataset.find.images import ImageFinder, image_stem
 from anchorsmith.dataset.find.plan import Shard, find_images
 from anchorsmith.dataset.part import Origins, Part, PartBoxes, Problem
 from anchorsmith.dataset.read.box_layout import settle
-from anchorsmith.dataset.read.cleaning import Cleaned, clean, needs_image_sizes
-from anchorsmith.dataset.resize import to_input_px
+from anchorsmith.dataset.read.cleaning import Cleaned, clean
+from anchorsmith.dataset.resize import needs_image_sizes, to_input_px
 from anchorsmith.errors import printable
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.labels import Labels
@@ -96,7 +96,7 @@ class _Reader:
             labels, image_sizes = labels.of_images(wanted), image_sizes[wanted]
         box_hashes = digest.hash_boxes(labels)
         image_hashes = digest.hash_images(labels, box_hashes)
-        cleaned = clean(labels, image_sizes, box_hashes, spec.resize)
+        cleaned = clean(labels, image_sizes, box_hashes, spec)
         self._choose(labels, cleaned, image_sizes)
         kept = cleaned.skips == Skip.KEPT
         counts = np.bincount(cleaned.skips)
@@ -141,7 +141,7 @@ class _Reader:
         unknown = any_in_row(~((sizes > 0) & (sizes < 1e9)))
         sizes[unknown] = 0
         # Pixel labels want a size even where resizing does not, to be clipped.
-        if labels.normalized and not needs_image_sizes(True, self._spec.resize):
+        if labels.normalized and not needs_image_sizes(True, self._spec):
             return sizes
         unknown &= np.bincount(labels.image, minlength=len(sizes)) > 0
         wanted = np.flatnonzero(unknown)

@@ -9,6 +9,7 @@ from anchorsmith.errors import invalid
 from anchorsmith.files import write_whole
 from anchorsmith.results.phrases import contents, resizing
 from anchorsmith.results.report import pictures
+from anchorsmith.results.tables import columns
 
 
 def write_report(result: v1.AnchorSet, path: Path) -> None:
@@ -32,6 +33,7 @@ def page(result: v1.AnchorSet) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(template).render(
         result=result,
+        columns=columns(result.spec),
         summary=f"{contents(result.dataset)}, {resizing(result.spec)}",
         decision=v1.Verdict.Decision.Name(result.verdict.decision).lower(),
         bounded="fitness" if result.spec.objective == v1.Spec.RATIO else "mean IoU",

@@ -1,0 +1,100 @@
+"""The anchors in use, as people have them: pixels, cells of a grid, or sizes and ratios."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from anchorsmith import v1
+from anchorsmith.detectors.profiles import PROFILES, Profile, crossed, profile_name
+from anchorsmith.errors import invalid
+
+KEY = re.compile(r"([A-Za-z_]+)\s*[=:]")
+SYNONYMS = {"aspect_ratios": "ratios", "anchor_scale": "scales", "octave_base_scale": "scales"}
+EXAMPLES = {
+    "pairs": "widths and heights, as in 10,13 16,30",
+    "sizes": "sizes=32,64,128,256,512 ratios=0.5,1,2",
+    "scales": "scales=4,5,6 ratios=0.5,1,2",
+    "octaves": "anchor_scale=4 scales_per_octave=2 aspect_ratios=0.5,1,2",
+}
+MOST_STEPS = 64
+
+
+def to_anchors(value: Any) -> list[v1.Anchor]:
+    numbers = _numbers(value)
+    return [v1.Anchor(width=w, height=h) for w, h in zip(numbers[::2], numbers[1::2], strict=True)]
+
+
+def set_current(spec: v1.Spec, value: Any) -> None:
+    """`spec` already has its detector and any strides."""
+    profile = PROFILES[profile_name(spec.detector)] if spec.detector else None
+    spec.ClearField("current")
+    spec.ClearField("unmasked")
+    try:
+        parts = _parts(value)
+        if profile and profile.form != "pairs" and "ratios" in parts:
+            spec.current.extend(_crossed(parts, spec.strides or profile.strides, profile))
+            return
+        ((unit, numbers),) = parts.items()
+        spec.current.extend(to_anchors(numbers))
+        strides = spec.strides or (
+            profile.strides if profile else (32,) if len(spec.current) % 3 else (8, 16, 32)
+        )
+        if unit not in ("", "pixels", "cells"):
+            raise ValueError(unit)
+    except (TypeError, ValueError, KeyError, ZeroDivisionError, OverflowError):
+        example = EXAMPLES[profile.form if profile else "pairs"]
+        raise invalid(f"current cannot be {value!r}; give {example}") from None
+    if unit == "cells":
+        for place, anchor in enumerate(spec.current):
+            stride = strides[place * len(strides) // len(spec.current)]
+            anchor.width, anchor.height = anchor.width * stride, anchor.height * stride
+    elif not unit and _look_like_cells(spec.current, strides):
+        raise invalid(
+            "the current anchors look like cells of a grid, as Darknet v2 and YOLOv5's checkpoints "
+            'hold them; say which they are, as in --current "cells=1.25,1.63 ..." or "pixels=..."'
+        )
+
+
+def _look_like_cells(anchors: Sequence[v1.Anchor], strides: Sequence[int]) -> bool:
+    """Fractions, with an anchor on the coarsest level that is a speck beside its stride."""
+    coarsest = anchors[len(anchors) - len(anchors) // len(strides) :]
+    has_speck = any(a.width * a.height < (strides[-1] / 5) ** 2 for a in coarsest)
+    return has_speck and any(a.width % 1 or a.height % 1 for a in anchors)
+
+
+def _crossed(
+    parts: dict[str, list[float]], strides: Sequence[int], profile: Profile
+) -> list[v1.Anchor]:
+    ratios, (steps,) = parts.pop("ratios"), parts.pop("scales_per_octave", [1])
+    ((key, sizes),) = parts.items()
+    if key != ("sizes" if profile.form == "sizes" else "scales") or steps not in range(
+        1, MOST_STEPS
+    ):
+        raise ValueError(key)
+    if key == "scales":
+        scales = [
+            scale * 2 ** (step / steps) for scale in sorted(sizes) for step in range(int(steps))
+        ]
+        sizes = [stride * scale for stride in strides for scale in scales]
+    if len(sizes) % len(strides):
+        raise ValueError(sizes)
+    # TensorFlow's are of width to height.
+    ratios = sorted(1 / ratio if profile.form == "octaves" else ratio for ratio in ratios)
+    return to_anchors(crossed(sizes, ratios))
+
+
+def _parts(value: Any) -> dict[str, list[float]]:
+    """The numbers under each key; under "" if there is none."""
+    if isinstance(value, str) and KEY.match(value.strip()):
+        _, *pieces = KEY.split(value)
+        value = dict(zip(pieces[::2], pieces[1::2], strict=True))
+    keyed = value if isinstance(value, Mapping) else {"": value}
+    return {SYNONYMS.get(str(k).lower(), str(k).lower()): _numbers(v) for k, v in keyed.items()}
+
+
+def _numbers(value: Any) -> list[float]:
+    if isinstance(value, str):
+        return [float(word) for word in re.findall(r"[^\s,;|x()\[\]]+", value)]
+    if isinstance(value, Iterable):
+        return [number for each in value for number in _numbers(each)]
+    return [float(value)]
