@@ -159,7 +159,7 @@ def test_torchvisions_builders_train_as_the_notes_say(builder, suffix):
 @pytest.mark.parametrize("detector", ["mmdet-rpn", "mmdet-retinanet", "mmdet-yolov3", "mmyolo"])
 def test_mmdetection_generates_our_anchors(detector):
     # Its package imports compiled operators, which the generators do not use.
-    sys.modules.setdefault("mmcv.ops", MagicMock())
+    sys.modules.update(dict.fromkeys(("mmcv.ops", "mmcv.ops.roi_align"), MagicMock()))
     for name in ("models", "models.task_modules"):
         package = sys.modules[f"mmdet.{name}"] = ModuleType(name)
         package.__path__ = [str(Path(find_spec("mmdet").origin).parent.joinpath(*name.split(".")))]
