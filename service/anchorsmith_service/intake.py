@@ -44,6 +44,7 @@ def new_job(request: v1.CreateJobRequest, project: str, roots: Roots | None) -> 
         resolved_spec=spec,
         labels=request.labels,
         upload=request.upload,
+        repin=request.repin,
         timeout=request.timeout if seconds else None,
     )
     if request.dataset or request.version:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 
 LONGEST_MESSAGE = 1500
@@ -83,12 +83,23 @@ def exit_code(error: AnchorsmithError) -> int:
 
 
 def run_program(program: Callable[[], object]) -> None:
-    """End with a message and an exit code, never with a traceback."""
+    """End with a message and an exit code. That is never 1, which says that a check failed."""
     try:
         program()
     except AnchorsmithError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(exit_code(error))
+        _exit(f"Error: {error}", exit_code(error))
+    except MemoryError:
+        _exit("Error: out of memory", 3)
+    except Exception:
+        import traceback
+
+        _exit(f"{traceback.format_exc()}Error: this is a fault in anchorsmith", 3)
+
+
+def _exit(message: str, code: int) -> None:
+    with suppress(OSError):
+        print(message, file=sys.stderr)
+    sys.exit(code)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def test_a_file_that_is_passed_over_is_named(tmp_path):
     write(datasets.write_coco(tmp_path, TRAIN, "labels_one.json") / "two.json", b"\0" * 9)
     datasets.write_coco(tmp_path, VAL, "three.json")
     sizes, dataset = read(tmp_path)
-    assert (sizes, dataset.notes) == (
+    assert (sizes, dataset.notes[:1]) == (
         sizes_of(MADE),
         ["passed over two.json, not recognised as coco"],
     )

@@ -21,10 +21,14 @@ def test_folders_declare_splits(tmp_path, train, val):
     assert "declares the splits train, val" in str(refusal(tmp_path, split="test"))
 
 
-def test_a_class_called_train_is_not_a_split(tmp_path):
+def test_train_is_a_split_beside_one_folder_and_a_class_among_more(tmp_path):
     write_voc(tmp_path / "train", TRAIN)
-    write_voc(tmp_path / "bus", VAL)
-    assert read(tmp_path)[0] == sizes_of(MADE)
+    write_voc(tmp_path / "bus", VAL[:1])
+    sizes, dataset = read(tmp_path)
+    assert (sizes, "not other (1 files)" in dataset.notes[0]) == (sizes_of(TRAIN), True)
+    write_voc(tmp_path / "car", VAL[1:])
+    sizes, dataset = read(tmp_path)
+    assert (sizes, "together with bus, car" in dataset.notes[0]) == (sizes_of(MADE), True)
 
 
 def test_image_sets_declare_splits_that_may_overlap(tmp_path):

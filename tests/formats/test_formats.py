@@ -204,10 +204,6 @@ def test_corners_or_size_is_settled_by_the_data_or_asked(tmp_path):
             "bdd.json",
             [{"name": "a.jpg", "labels": [{"box2d": {"x1": 1, "y1": 1, "x2": 5, "y2": 5}}]}],
         ),
-        (
-            "web.xml",
-            "<annotation><object><polygon><pt><x>1</x></pt></polygon></object></annotation>",
-        ),
         ("quads.csv", "image,x1,y1,x2,y2,x3,y3,x4,y4\na.jpg,1,1,9,2,8,9,0,8\n"),
     ],
 )

@@ -17,7 +17,7 @@ HELD = {
     "formats/keras-yolo-list-coco-val2017": 36781,
     "formats/kitti": 10,
     "formats/label-studio-converter": 32,
-    "formats/labelme": 35,
+    "formats/labelme": 31,  # 35 shapes, some of them pieces of one object
     "formats/labelme-as-voc": 9,
     "formats/sagemaker-cats": 4,
     "formats/visdrone-native": 1317,

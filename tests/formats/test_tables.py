@@ -36,9 +36,9 @@ def test_a_mapping_serves_the_rest(tmp_path):
     rows = "a.jpg,50,30,90.5,50,cat\na.jpg,0,0,60,70,dog\n"
     roles = ["image", "xmin", "ymin", "xmax", "ymax", "class"]
     write(tmp_path / "boxes.csv", rows)
-    assert "--columns" in str(refusal(tmp_path))
     assert read(tmp_path, columns=dict(zip(roles, "123456", strict=True)))[0] == SIZES
     write(tmp_path / "boxes.csv", "p,q,r,s,t,u\n" + rows)
+    assert "--columns" in str(refusal(tmp_path))
     for columns in ("123456", "pqrstu"):
         sizes, dataset = read(tmp_path, columns=dict(zip(roles, columns, strict=True)))
         assert (sizes, dict(dataset.skipped)) == (SIZES, {})

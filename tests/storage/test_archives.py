@@ -1,6 +1,5 @@
 import gzip
 import io
-import resource
 import shutil
 import tarfile
 import zipfile
@@ -104,9 +103,5 @@ def entities(folder):
 )
 def test_refusal_under_a_cap_on_memory(tmp_path, make):
     source, words = make(tmp_path)
-    run = cli(
-        "inspect",
-        source,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30,) * 2),
-    )
+    run = cli("inspect", source, before="ulimit -d 1048576")
     assert (run.returncode, words in run.stderr) == (2, True), run.stderr

@@ -63,8 +63,10 @@ def unnamed(result):
     return message
 
 
-def cli(*arguments, **options):
+def cli(*arguments, before="", **options):
+    """`before` is for a shell that then runs the command, as in `ulimit -d 1024`."""
     command = [sys.executable, "-m", "anchorsmith", *map(str, arguments)]
+    command = ["sh", "-c", f'{before}; exec "$@"', "sh", *command] if before else command
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
-from anchorsmith import formats
 from anchorsmith.dataset import codec
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
@@ -28,7 +27,7 @@ class UnitContext:
         self.job, self.spec, self.index = attempt.job, attempt.job.resolved_spec, attempt.unit.index
         self.settings, self.caches = settings, Caches(database, names.project_of(self.job.name))
         self.roots = roots_for(settings.root_list, attempt.roots)
-        self.locator = Locator(self.roots, formats.suffixes)
+        self.locator = Locator(self.roots)
         self._attempts = Attempts(database)
 
     def raw(self, field: str) -> bytes:

@@ -88,7 +88,7 @@ def _options(entry: Entry, folder: Path) -> Entry:
 def _fit(verbs: Verbs, entry: Entry) -> v1.Job:
     source, deadline = entry.pop("source"), time.monotonic() + BUSY_SECONDS
     if isinstance(verbs, InProcess):
-        entry |= dict.fromkeys(("dataset", "version", "labels"))
+        entry |= dict.fromkeys(("dataset", "version", "labels", "repin"))
     while True:
         try:
             return verbs.run(v1.Spec.FIT, source, entry)

@@ -1,9 +1,10 @@
 """Progress on standard error: a bar on a terminal, and a line a stage anywhere else."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from anchorsmith import v1
 
@@ -21,8 +22,8 @@ def describe(progress: v1.Progress) -> str:
 
 @contextmanager
 def show_progress() -> Iterator[Callable[[v1.Progress], None]]:
-    if not sys.stderr.isatty():
-        yield _throttled(lambda progress: print(describe(progress), file=sys.stderr), LINE_SECONDS)
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield _throttled(_print_line, LINE_SECONDS)
         return
 
     from rich.console import Console
@@ -43,6 +44,12 @@ def show_progress() -> Iterator[Callable[[v1.Progress], None]]:
             bar.update(task, completed=progress.done, refresh=True)
 
         yield _throttled(draw, BAR_SECONDS)
+
+
+def _print_line(progress: v1.Progress) -> None:
+    """A log that cannot be written is no reason to lose the job."""
+    with suppress(OSError, AttributeError):
+        os.write(sys.stderr.fileno(), f"{describe(progress)}\n".encode())
 
 
 def _throttled(

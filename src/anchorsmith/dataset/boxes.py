@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from anchorsmith import v1
 from anchorsmith.arrays import F32, U16, Indices, Mask, any_in_row
 from anchorsmith.dataset import choice, digest
+from anchorsmith.dataset.faults import check_usable
 from anchorsmith.dataset.part import Origins, PartBoxes, Reading
 from anchorsmith.dataset.resize import frames_px
-from anchorsmith.dataset.summary import check_usable
 from anchorsmith.environment import load
 from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.formats.labels import skips_where

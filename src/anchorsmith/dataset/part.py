@@ -62,7 +62,20 @@ class Origins:
 
 
 @dataclass(frozen=True)
+class SizeCheck:
+    """How a few declared sizes compare with the images."""
+
+    checked: int = 0
+    contradicted: int = 0
+    example: str = ""
+    images_were_resized: bool = False
+    """Whether some boxes show that they go with the declared size, though the image has another."""
+
+
+@dataclass(frozen=True)
 class Part:
+    """Of some files, or of a piece of a large one. Only the first piece counts the file."""
+
     splits: list[str]
     files: int
     digest: Digest
@@ -73,12 +86,17 @@ class Part:
     clipped: int = 0
     overhanging: int = 0
     """Boxes of which clipping took more than a sliver."""
+    fit_as_corners: int = 0
+    """Boxes that were read as a centre and a size by default, and could be two corners."""
     problems: list[Problem] = field(default_factory=list)
     origins: Origins = Origins()
     file: str = ""
     """Set, with `fingerprints`, for a file of many images."""
     fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))
     """A sample of the file's images, to notice another file that holds the same ones."""
+    stored_bytes: int = 0
+    notes: list[str] = field(default_factory=list)
+    size_check: SizeCheck = SizeCheck()
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,37 @@ serial because numba's thread pool does not survive the fork of a Celery worker.
 """
 
 import logging
+import pickle
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from contextlib import suppress
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
+class _ForgivingCache(FunctionCache):
+    """A full disk, or a file that it cut short, costs time and nothing else."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy")
-    return cast(Callable[P, R], compile_(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # With nowhere to write, each process compiles for itself.
+    with suppress(RuntimeError):
+        compiled._cache = _ForgivingCache(function)  # type: ignore[attr-defined, no-untyped-call]
+    return cast(Callable[P, R], compiled)
 
 
 class _CompileNotice(event.Listener):

@@ -13,7 +13,7 @@ from anchorsmith.engine.goal import Candidate, Goal, Search, Solution
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
-ALGORITHM_REVISION = 2
+ALGORITHM_REVISION = 3
 
 COARSE_CELLS_AN_ANCHOR = 48, 128
 BOXES_A_COARSE_CELL = 9

@@ -16,12 +16,16 @@ MODULES = {
     "createml": "createml",
     "sagemaker": "sagemaker",
     "huggingface": "huggingface",
+    "via": "via",
+    "tfrecord": "tfrecord",
     "kitti": "kitti",
     "dota": "dota",
     "visdrone": "visdrone",
     "keras": "keras",
     "csv": "tables.csv",
     "parquet": "tables.parquet",
+    "text-rows": "tables.text_rows",
+    "text-table": "tables.text_table",
 }
 """In order of preference, where one folder holds the same images in several."""
 
@@ -29,15 +33,10 @@ NAMES = tuple(MODULES)
 
 COLUMN_ROLES = (
     *("image", "class", "xmin", "ymin", "xmax", "ymax", "x", "y", "cx", "cy", "w", "h", "bbox"),
-    *("image_width", "image_height", "crowd", "difficult"),
+    *("image_width", "image_height", "crowd", "difficult", "split", "points"),
 )
 
 
 def load(name: str) -> "Format":
     format_: Format = import_module(f"{__name__}.{MODULES[name]}").FORMAT
     return format_
-
-
-def suffixes() -> set[str]:
-    """Of every file that reading any format may need."""
-    return {s for each in map(load, NAMES) for s in (*each.suffixes, *each.companion_suffixes)}

@@ -1,31 +1,103 @@
 """Builds `Labels` one box at a time, for formats that are not laid out in columns."""
 
-import math
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from anchorsmith.formats.labels import BoxLayout, Images, Labels, encode, to_numbers
+from anchorsmith.arrays import Indices
+from anchorsmith.environment import load
+from anchorsmith.formats.labels import BoxLayout, Floats, Images, Labels, to_numbers
 from anchorsmith.formats.skips import Skip
+from anchorsmith.storage.limits import Limits
+
+BOXES_A_FLUSH = 8192
+
+
+class Places(dict[Any, int]):
+    """Gives each new key the next place."""
+
+    def __missing__(self, key: Any) -> int:
+        return self.setdefault(key, len(self))
+
+
+class Column:
+    """Numbers that are added a block at a time, and never held twice."""
+
+    def __init__(self, code: str) -> None:
+        self._values: array[Any] = array(code)
+
+    def extend(self, block: Any) -> None:
+        narrow = np.asarray(block).astype(self._values.typecode)
+        if self._values.typecode == "f" and not np.array_equal(narrow, block, equal_nan=True):
+            self._values, narrow = array("d", self._values), block
+        self._values.frombytes(narrow.tobytes())
+
+    def whole(self) -> Any:
+        return np.frombuffer(self._values, self._values.typecode)
+
+
+class BoxColumns:
+    """What `Labels` has for each box. Too many boxes are refused as they come."""
+
+    def __init__(self) -> None:
+        self.class_places, self._count, self._limits = Places(), 0, load(Limits)
+        self._columns = [Column(code) for code in "fiiiBB"]
+
+    def extend(
+        self,
+        values: Floats,
+        image: Indices,
+        classes: Indices,
+        lines: Indices,
+        skips: Indices,
+        difficult: Any,
+    ) -> None:
+        self._count += len(image)
+        self._limits.check("max_boxes", self._count, "the number of boxes")
+        for column, block in zip(
+            self._columns, (values, image, classes, lines, skips, difficult), strict=True
+        ):
+            column.extend(block)
+
+    def labels(self, images: Images, normalized: bool, layouts: tuple[BoxLayout, ...]) -> Labels:
+        values, image, classes, lines, skips, difficult = (each.whole() for each in self._columns)
+        names = list(self.class_places)
+        return Labels(
+            images,
+            image,
+            values.reshape(-1, 4),
+            normalized,
+            names,
+            classes,
+            lines,
+            skips,
+            difficult.view(bool),
+            layouts,
+        )
 
 
 class Collector:
     """Coordinates may be anything that a file holds; what is not a number costs its box alone."""
 
     def __init__(self) -> None:
-        self._images: list[tuple[int, str, str]] = []
-        self._sizes: list[Any] = []
-        self._boxes: list[tuple[int, int, Skip, bool]] = []
-        self._classes: list[str] = []
-        self._values: list[Any] = []
+        self._files: array[int] = array("i")
+        self._names: list[str] = []
+        self._splits: list[str] = []
+        self._sizes, self._columns = Column("f"), BoxColumns()
+        self._new_sizes: list[Any] = []
+        self._new_boxes: list[int] = []
+        self._new_values: list[Any] = []
 
     def image(
         self, name: Any = "", width: Any = 0, height: Any = 0, *, file: int = 0, split: str = ""
     ) -> int:
-        self._images.append((file, str(name), split))
-        self._sizes += width, height
-        return len(self._images) - 1
+        self._files.append(file)
+        self._names.append(str(name))
+        self._splits.append(split)
+        self._new_sizes += width, height
+        return len(self._files) - 1
 
     def box(
         self,
@@ -39,9 +111,16 @@ class Collector:
         """`values` should be four numbers."""
         if not isinstance(values, list | tuple) or len(values) != 4:
             values, skip = [None] * 4, skip or Skip.MALFORMED
-        self._boxes.append((image, line or 0, skip, difficult))
-        self._classes.append(str(label).strip())
-        self._values += values
+        self._new_boxes += (
+            image,
+            self._columns.class_places[str(label).strip()],
+            line or 0,
+            skip,
+            difficult,
+        )
+        self._new_values += values
+        if len(self._new_values) >= 4 * BOXES_A_FLUSH:
+            self._flush()
 
     def skip(self, image: int, reason: Skip, line: int | None = 0) -> None:
         self.box(image, "", None, line, reason)
@@ -51,49 +130,18 @@ class Collector:
         *,
         named: bool = True,
         normalized: bool = False,
-        layouts: tuple[BoxLayout, ...] = ("xyxy",),
+        layouts: tuple[BoxLayout, ...] = (),
+        texts: Sequence[bytes] = (),
     ) -> Labels:
-        files, names, splits = zip(*self._images, strict=True) if self._images else ((), (), ())
-        image, lines, skips, difficult = np.array(self._boxes, np.int32).reshape(-1, 4).T
-        class_names, classes = encode(self._classes)
-        sizes = to_numbers(self._sizes).reshape(-1, 2)
-        return Labels(
-            images=Images(np.array(files, np.int32), sizes, names if named else (), splits),
-            image=image,
-            corners=to_numbers(self._values).reshape(-1, 4),
-            layouts=layouts,
-            normalized=normalized,
-            class_names=class_names,
-            classes=classes,
-            lines=lines,
-            skips=skips.astype(np.uint8),
-            difficult=difficult.astype(bool),
-        )
+        self._flush()
+        sizes, names = self._sizes.whole().reshape(-1, 2), self._names if named else ()
+        images = Images(np.array(self._files), sizes, names, self._splits)
+        labels = self._columns.labels(images, normalized, layouts)
+        labels.texts = texts
+        return labels
 
-
-def enclosing(points: Any) -> list[float] | None:
-    """The corners around some (x, y) pairs; None if that is not what `points` is."""
-    try:
-        xs, ys = (to_numbers(values).tolist() for values in zip(*points, strict=True))
-    except (TypeError, ValueError):
-        return None
-    return [math.nan] * 4 if math.isnan(sum(xs + ys)) else [min(xs), min(ys), max(xs), max(ys)]
-
-
-def turned(corners: Sequence[float], degrees: float, pivot: Sequence[float]) -> list[float] | None:
-    """The corners around a box that is turned clockwise about `pivot`."""
-    left, top, right, bottom = corners
-    if not degrees or right <= left or bottom <= top:
-        return list(corners)
-    centre, turn = complex(*pivot), np.exp(1j * np.radians(degrees))
-    points = [
-        (complex(x, y) - centre) * turn + centre for x in (left, right) for y in (top, bottom)
-    ]
-    return enclosing((point.real, point.imag) for point in points)
-
-
-def around_ellipse(x: float, y: float, across: float, down: float, degrees: float) -> list[float]:
-    """From its centre and radii."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    reach_x, reach_y = np.hypot(across * cos, down * sin), np.hypot(across * sin, down * cos)
-    return [x - reach_x, y - reach_y, x + reach_x, y + reach_y]
+    def _flush(self) -> None:
+        self._sizes.extend(to_numbers(self._new_sizes))
+        others = np.fromiter(self._new_boxes, np.int32, len(self._new_boxes)).reshape(-1, 5).T
+        self._columns.extend(to_numbers(self._new_values), *others)
+        self._new_sizes, self._new_boxes, self._new_values = [], [], []

@@ -5,7 +5,7 @@ import re
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
-from anchorsmith.formats.text import objects_in, parse_json, values_of
+from anchorsmith.formats.text import json_list, objects_in, values_of
 
 
 def recognise(head: bytes) -> bool:
@@ -16,7 +16,7 @@ def recognise(head: bytes) -> bool:
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     found = Collector()
-    for entry in objects_in(parse_json(files[0], list[object])):
+    for entry in json_list(files[0]):
         image = found.image(entry.get("image") or entry.get("imagefilename"))
         for box in objects_in(entry.get("annotations") or entry.get("annotation")):
             values = values_of(box.get("coordinates"), "x", "y", "width", "height")

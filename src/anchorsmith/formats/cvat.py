@@ -1,13 +1,15 @@
 """CVAT's XML for images and for video, in pixels. A frame of a video counts as an image."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from anchorsmith.formats.base import Format, Hints
-from anchorsmith.formats.collector import Collector, around_ellipse, enclosing, turned
+from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.shapes import around_ellipse, enclosing, turned
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.text import Element, parse_xml, root_tag
+from anchorsmith.formats.text import Element, root_tag, xml_children
 
 WITH_AREA = ("box", "polygon", "ellipse", "mask")
 SHAPES = (*WITH_AREA, "polyline", "points", "cuboid", "skeleton")
@@ -19,31 +21,33 @@ def recognise(head: bytes) -> bool:
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    root, found = parse_xml(files[0], "annotations"), Collector()
-    for element in root.iterchildren("image"):
-        name, width, height = (element.get(key, "") for key in ("name", "width", "height"))
-        image = found.image(name, width, height, split=element.get("subset", ""))
-        for shape in element.iterchildren(*SHAPES):
-            _add(found, image, shape.get("label", ""), shape)
-
-    frames: dict[tuple[str | None, str], int] = {}
-    for track in root.iterchildren("track"):
-        task, size = track.get("task_id"), _frame_size(root, track.get("task_id"))
-        for shape in track.iterchildren(*SHAPES):
-            frame = shape.get("frame", "")
-            if (task, frame) not in frames:
-                name = f"frame_{frame.zfill(6)}"
-                frames[task, frame] = found.image(name, *size, split=track.get("subset", ""))
-            _add(found, frames[task, frame], track.get("label", ""), shape)
+    found, frames = Collector(), dict[tuple[str | None, str], int]()
+    sizes: dict[str | None, tuple[str | None, str | None]] = {}
+    for element in xml_children(files[0], "annotations", ("meta", "image", "track")):
+        split = sys.intern(element.get("subset", ""))
+        if element.tag == "meta":
+            sizes = _frame_sizes(element)
+        elif element.tag == "image":
+            name, width, height = (element.get(key, "") for key in ("name", "width", "height"))
+            image = found.image(name, width, height, split=split)
+            for shape in element.iterchildren(*SHAPES):
+                _add(found, image, shape.get("label", ""), shape)
+        else:
+            task = element.get("task_id")
+            size = sizes.get(task) or next(iter(sizes.values()), (None, None))
+            for shape in element.iterchildren(*SHAPES):
+                if (key := (task, shape.get("frame", ""))) not in frames:
+                    frames[key] = found.image(f"frame_{key[1].zfill(6)}", *size, split=split)
+                _add(found, frames[key], element.get("label", ""), shape)
     return found.labels()
 
 
-def _frame_size(root: Element, task_id: str | None) -> tuple[str | None, str | None]:
+def _frame_sizes(meta: Element) -> dict[str | None, tuple[str | None, str | None]]:
     """A project gives a size for each of its tasks; a task or a job gives one."""
-    own = root.xpath("meta//task[id = $id]/original_size", id=task_id or "")
-    for size in own or root.xpath("meta//original_size"):
-        return size.findtext("width"), size.findtext("height")
-    return None, None
+    return {
+        size.xpath("string(../id)"): (size.findtext("width"), size.findtext("height"))
+        for size in meta.iter("original_size")
+    }
 
 
 def _add(found: Collector, image: int, label: str, shape: Element) -> None:
@@ -56,11 +60,13 @@ def _add(found: Collector, image: int, label: str, shape: Element) -> None:
         found.skip(image, Skip.NOT_A_BOX, shape.sourceline)
 
 
-def _corners(shape: Element) -> Sequence[float] | None:
+def _corners(shape: Element) -> Sequence[object] | None:
     def numbers(*keys: str) -> list[float]:
         values = [*map(shape.get, keys), shape.get("rotation", 0)]
         return list(to_numbers(values).tolist())
 
+    if shape.tag == "box" and "rotation" not in shape.attrib:
+        return shape.get("xtl"), shape.get("ytl"), shape.get("xbr"), shape.get("ybr")
     if shape.tag == "polygon":
         return enclosing(point.split(",") for point in shape.get("points", "").split(";"))
     if shape.tag == "ellipse":
@@ -77,5 +83,5 @@ FORMAT = Format(
     per_image=False,
     recognise=recognise,
     read=read,
-    may_declare_splits=lambda head: b"<subsets>" in head or b' subset="' in head,
+    may_declare_splits=lambda head, _: b"<subsets>" in head or b' subset="' in head,
 )

@@ -4,8 +4,9 @@ import re
 from itertools import islice
 
 from anchorsmith.formats.base import Format, Hints
-from anchorsmith.formats.collector import Collector, enclosing
+from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
+from anchorsmith.formats.shapes import enclosing
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import NUMBER, numbered_lines
 
@@ -30,7 +31,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
                 found.box(image, " ".join(fields[8:]), corners, number, difficult=difficulty != "0")
             elif not HEADER.match(line):
                 found.skip(image, Skip.MALFORMED, number)
-    return found.labels(named=False)
+    return found.labels(named=False, texts=files)
 
 
 FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read)

@@ -29,7 +29,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
                 found.box(image, row[1], row[2].split()[3:7], number, skip)
             else:
                 found.skip(image, Skip.MALFORMED, number)
-    return found.labels(named=False)
+    return found.labels(named=False, texts=files)
 
 
 FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read)

@@ -1,63 +1,122 @@
-"""Label Studio's JSON and JSON-MIN exports, in percent of the image's original size."""
+"""Label Studio's exports as JSON, JSON-MIN, CSV or to storage, in percent of the image."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from anchorsmith.formats.base import Format, Hints
-from anchorsmith.formats.collector import Collector, around_ellipse, enclosing, turned
+from anchorsmith.files import to_utf8
+from anchorsmith.formats.base import Format, Hints, Unreadable
+from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.recognise import HEAD_BYTES
+from anchorsmith.formats.shapes import around_ellipse, enclosing, turned
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.text import objects_in, parse_json
+from anchorsmith.formats.tables.sheet import records
+from anchorsmith.formats.text import json_list, objects_in, parse_json, values_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 
 Json = dict[str, Any]
+PLACE = ("x", "y", "width", "height", "rotation", "points", "original_width", "original_height")
 ABOUT_A_REGION = ("labels", "choices", "textarea", "rating", "number", "taxonomy", "relation")
 """Kinds of result that describe another one, and may repeat its coordinates."""
 
 
 def recognise(head: bytes) -> bool:
-    marks = rb'"(original_width|from_name|was_cancelled|total_annotations|rectanglelabels)"\s*:'
-    return head.lstrip().startswith((b"[", b"{")) and bool(re.search(marks, head))
+    marks = rb'"(original_width|from_name|was_cancelled|total_annotations|rectanglelabels)"+\s*:'
+    is_table = b"annotation_id" in head.lstrip().partition(b"\n")[0]
+    return (head.lstrip().startswith((b"[", b"{")) or is_table) and bool(re.search(marks, head))
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    document, found = parse_json(files[0], object), Collector()
-    for task in objects_in(document if isinstance(document, list) else [document]):
-        regions = list(_regions(task))
-        sized = next((region for region, _ in regions if "original_width" in region), {})
-        size = sized.get("original_width"), sized.get("original_height")
-        image = found.image(_image_name(task), *size)
-        for region, is_label in regions:
+    found = Collector()
+    for task in _tasks(to_utf8(files[0])):
+        # A task may show several images, and each region has the size of its own.
+        images: dict[str, int] = {}
+        for region, is_label in _regions(task):
+            size = region.get("original_width"), region.get("original_height")
+            key = str((region.get("to_name"), region.get("item_index"), size))
+            if key not in images and (size[0] or not images):
+                images[key] = found.image(_image_name(task), *size)
+            image = images.get(key, next(iter(images.values())))
             if not is_label:
                 found.skip(image, Skip.IGNORED)
+            elif "sequence" in region:
+                raise Unreadable(
+                    "it has only a video's key frames; export every frame, as COCO or YOLO"
+                )
             elif corners := _corners(region):
                 found.box(image, _label(region), [value / 100 for value in corners])
             else:
                 found.skip(image, Skip.NOT_A_BOX)
+        if not images:
+            found.image(_image_name(task))
     return found.labels(normalized=True)
 
 
+def _tasks(data: bytes) -> Iterator[Json]:
+    start = data[:HEAD_BYTES].lstrip()[:1]
+    if start == b"{":
+        task = parse_json(data, Json)
+        # A target storage holds each annotation in a file of its own, with its task inside.
+        yield (
+            {
+                "data": values_of(task.get("task"), "data")[0],
+                "id": task.get("id"),
+                "annotations": [task],
+            }
+            if "result" in task
+            else task
+        )
+    elif start in b"[":
+        yield from json_list(data)
+    else:
+        for _, row in records(data):
+            yield {
+                name: parse_json(cell.encode(), object) if cell.startswith("[{") else cell
+                for name, cell in row.items()
+            }
+
+
 def _regions(task: Json) -> Iterator[tuple[Json, bool]]:
-    """Each region as one flat object, and whether it is a label that a person stands by."""
+    """Each region once, as one flat object, and whether it is a label that a person stands by."""
     if not task.keys() & {"annotations", "completions", "predictions"}:
+        # JSON-MIN has no ids. It lists a region under each of its controls, at the same place.
+        listed: dict[str, Json] = {}
         for values in task.values():
-            yield from ((each, True) for each in objects_in(values) if "original_width" in each)
+            repeats = Counter[str]()
+            for each in objects_in(values):
+                if each.keys() & {"original_width", "sequence"}:
+                    repeats[place := str(values_of(each, *PLACE))] += 1
+                    listed.setdefault(f"{place} {repeats[place]}", {}).update(each)
+        yield from ((region, True) for region in listed.values())
     has_truth = any(work.get("ground_truth") for work in objects_in(task.get("annotations")))
     for key in ("annotations", "completions", "predictions"):
         for work in objects_in(task.get(key)):
             is_label = key != "predictions" and not work.get("was_cancelled")
             is_label = is_label and bool(work.get("ground_truth") or not has_truth)
-            results = [
-                {**result, **result["value"]}
-                for result in objects_in(work.get("result"))
-                if isinstance(result.get("value"), dict)
-            ]
-            named = {str(r.get("id")): r["labels"] for r in results if "labels" in r}
-            for result in results:
-                if result.get("type") not in ABOUT_A_REGION:
-                    yield {"labels": named.get(str(result.get("id"))), **result}, is_label
+            yield from ((region, is_label) for region in _merged(work.get("result")))
+
+
+def _merged(results: Any) -> list[Json]:
+    """The results of several controls for one region share an id and a place."""
+    regions: dict[object, Json] = {}
+    flat = [
+        {**each, **each["value"]}
+        for each in objects_in(results)
+        if isinstance(each.get("value"), dict)
+    ]
+    labels = {str(each.get("id")): each["labels"] for each in flat if "labels" in each}
+    for place, result in enumerate(flat):
+        if result.get("type") not in ABOUT_A_REGION:
+            key = str(values_of(result, "id", *PLACE)) if result.get("id") else place
+            regions[key] = {
+                "labels": labels.get(str(result.get("id"))),
+                **result,
+                **regions.get(key, {}),
+            }
+    return list(regions.values())
 
 
 def _corners(region: Json) -> list[float] | None:
@@ -76,7 +135,12 @@ def _corners(region: Json) -> list[float] | None:
     if "radiusX" in region:
         corners: list[float] | None = around_ellipse(x, y, across, down, degrees)
     else:
-        corners = turned((x, y, x + across, y + down), degrees, (x, y))
+        # A rectangle that was dragged up or left has a negative side.
+        corners = turned(
+            (min(x, x + across), min(y, y + down), max(x, x + across), max(y, y + down)),
+            degrees,
+            (x, y),
+        )
     return corners and [corners[0] / aspect, corners[1], corners[2] / aspect, corners[3]]
 
 
@@ -91,4 +155,4 @@ def _image_name(task: Json) -> str:
     return next((t for t in texts if paths.suffix(t) in IMAGE_SUFFIXES), f"task {task.get('id')}")
 
 
-FORMAT = Format(("json",), per_image=False, recognise=recognise, read=read)
+FORMAT = Format(("json", "csv", ""), per_image=False, recognise=recognise, read=read)

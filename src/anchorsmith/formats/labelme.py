@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from anchorsmith.formats.base import Format, Hints
-from anchorsmith.formats.collector import Collector, enclosing
+from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, to_numbers
+from anchorsmith.formats.shapes import enclosing
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import parse_json
 
@@ -20,6 +21,8 @@ class Shape(msgspec.Struct):
     points: Any = None
     shape_type: str | None = None
     difficult: Any = False
+    group_id: Any = None
+    """Shapes that share it and their label are the pieces of one object."""
 
 
 class File(msgspec.Struct, rename="camel"):
@@ -38,11 +41,20 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     for number, data in enumerate(files):
         file = parse_json(data, File)
         image = found.image("", file.image_width, file.image_height, file=number)
-        for shape in file.shapes:
+        objects: dict[object, list[Shape]] = {}
+        for place, shape in enumerate(file.shapes):
             if shape.shape_type in WITHOUT_AREA:
                 found.skip(image, Skip.NOT_A_BOX)
             else:
-                found.box(image, shape.label, _corners(shape), difficult=shape.difficult is True)
+                key = place if shape.group_id is None else (str(shape.label), str(shape.group_id))
+                objects.setdefault(key, []).append(shape)
+        for first, *others in objects.values():
+            corners = _corners(first)
+            if others:
+                every = (_corners(shape) or [math.nan] * 4 for shape in (first, *others))
+                corners = enclosing(point for box in every for point in (box[:2], box[2:]))
+            skip = Skip.IGNORED if first.label == "__ignore__" else Skip.KEPT
+            found.box(image, first.label, corners, skip=skip, difficult=first.difficult is True)
     return found.labels(named=False)
 
 

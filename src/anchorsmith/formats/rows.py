@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from anchorsmith.formats.labels import to_numbers
 SEPARATORS = b',;"\t\r\v\f\x1a'
 TO_SPACES = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
 CONTROLS = bytes(set(range(32)) - set(SEPARATORS + b"\n"))
+NOT_BLANK = re.compile(rb"\S[^\n]*")
 DECIMAL_COMMA = re.compile(rb"[^,\s;][ \t;]+-?\d+,\d+[ \t;]")
 
 
@@ -47,6 +49,17 @@ class Rows:
         return self.numbers.take(
             self.starts[:, None] + np.arange(first, first + count), mode="clip"
         )
+
+    def in_pieces(self, rows: Indices, width: int) -> "Rows":
+        """With each of these rows cut into several of `width` fields."""
+        counts = np.ones(len(self), np.int64)
+        counts[rows] = self.widths[rows] // width
+        old = np.repeat(np.arange(len(self)), counts)
+        starts = self.starts[old] + width * (
+            np.arange(len(old)) - (np.cumsum(counts) - counts)[old]
+        )
+        widths = np.where(counts > 1, width, self.widths)[old]
+        return Rows(self.text, self.files[old], self.lines[old], starts, widths)
 
     def enclosing(self, rows: Indices, first: int, points: Indices) -> F64:
         """The corners around each of these rows' x, y pairs, which begin at column `first`."""
@@ -83,8 +96,8 @@ def split_rows(files: list[bytes]) -> Rows:
 
 def first_rows(head: bytes) -> list[list[bytes]]:
     """The fields of a file's first lines, for recognising it."""
-    lines = _plain(head).translate(TO_SPACES).split(b"\n", 12)[:12]
-    return [fields for line in lines if (fields := line.split())]
+    lines = islice(NOT_BLANK.finditer(_plain(head).translate(TO_SPACES)), 12)
+    return [line[0].split() for line in lines]
 
 
 def _plain(data: bytes) -> bytes:

@@ -48,5 +48,5 @@ FORMAT = Format(
     per_image=False,
     recognise=recognise,
     read=read,
-    takes_columns=True,
+    has_columns=lambda head, hints: recognise(head),
 )

@@ -26,6 +26,10 @@ class Skip(IntEnum):
     TOO_SMALL = 15
     TOO_LARGE = 16
     OUTLIER = 17
+    EXTRA_COLUMN = 18
+    NO_IMAGE = 19
+    OTHER_SPLIT = 20
+    """Its image is not among those of its split, but elsewhere."""
 
     @property
     def reason(self) -> str:
@@ -44,5 +48,7 @@ FAULTS = {
     Skip.OUTSIDE_IMAGE: "lie wholly outside their image",
     Skip.UNKNOWN_IMAGE: "belong to an image that their file does not list",
     Skip.NO_IMAGE_SIZE: "are on images of unknown size",
+    Skip.EXTRA_COLUMN: "have a sixth column that is no confidence, and may be an angle",
+    Skip.NO_IMAGE: "have no image, while other labels of their folder have",
 }
 """The reasons that mean bad data. When they cover most boxes, the dataset is refused."""

@@ -37,6 +37,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         classes=np.where(known, numbers[:, 5], 0).astype(np.int32),
         lines=rows.lines,
         skips=skips_where(len(rows), cases),
+        texts=files,
     )
 
 

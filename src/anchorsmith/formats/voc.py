@@ -1,6 +1,8 @@
 """PASCAL VOC: one XML file an image, with corners in pixels."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from copy import copy
 from functools import cache
 
@@ -9,6 +11,8 @@ from lxml import etree
 
 from anchorsmith.formats.base import Format, Hints, Layout
 from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
+from anchorsmith.formats.shapes import around_turned_box, enclosing, turned
+from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.splits import SPELLINGS
 from anchorsmith.formats.text import Element, listed_paths, parse_xml, root_tag
 from anchorsmith.storage import paths
@@ -16,25 +20,25 @@ from anchorsmith.storage.tree import Tree
 
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
 ORDINARY_BOXES = etree.XPath("count(*/object/bndbox[1])")
+TURN = etree.XPath("string(attributes/attribute[name='rotation']/value)")
 FILES_A_TREE = 64
 """Enough to spread the cost of a query; few enough to stay in the processor's cache."""
 
 
 def recognise(head: bytes) -> bool:
-    # LabelMe's old web tool also writes <annotation>, but with polygons of <pt>.
-    is_annotation = root_tag(head) == b"annotation"
-    return is_annotation and (b"<bndbox" in head or b"<pt>" not in head)
+    return root_tag(head) == b"annotation"
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     per_image: dict[str, list[str]] = {"size/width": [], "size/height": []}
     per_box: dict[str, list[str]] = {path: [] for path in (*CORNERS, "name", "difficult")}
-    counts, lines = [], []
+    counts, lines, skips = [], [], dict[int, Skip]()
     for start in range(0, len(files), FILES_A_TREE):
         documents = [parse_xml(data, "annotation") for data in files[start : start + FILES_A_TREE]]
         tree = etree.Element("files")
         tree.extend(documents)
         _adopt_strays(tree)
+        _adopt_sizes(tree)
         objects: list[Element] = []
         for document in documents:
             before = len(objects)
@@ -45,10 +49,19 @@ def read(files: list[bytes], hints: Hints) -> Labels:
             texts += _column(tree, "*", documents, path)
         for path, texts in per_box.items():
             texts += _column(tree, "*/object", objects, path)
+        first = len(lines) - len(objects)
+        if "" in per_box[CORNERS[0]][first:] or next(tree.iter("attribute"), None) is not None:
+            for place, element in enumerate(objects, first):
+                if element.findtext("deleted", "").strip() == "1":
+                    skips[place] = Skip.IGNORED
+                for path, value in zip(CORNERS, _other_shape(element) or (), strict=False):
+                    per_box[path][place] = str(value)
 
     names, classes = encode(per_box["name"])
     flags, difficult = encode(per_box["difficult"])
     sizes = np.column_stack([to_numbers(texts) for texts in per_image.values()])
+    reasons = np.zeros(len(lines), np.uint8)
+    reasons[list(skips)] = list(skips.values())
     return Labels(
         images=Images(np.arange(len(files)), sizes),
         image=np.repeat(np.arange(len(files)), counts),
@@ -57,7 +70,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         class_names=[name.strip() for name in names],
         classes=classes,
         lines=np.array(lines, np.int32),
-        skips=np.zeros(len(lines), np.uint8),
+        skips=reasons,
         difficult=np.array([f.strip().lower() in ("1", "true") for f in flags], bool)[difficult],
     )
 
@@ -73,6 +86,39 @@ def _adopt_strays(tree: Element) -> None:
                 adopted = etree.SubElement(document, "object")
                 adopted.extend(map(copy, (box, *holder.iterchildren("name", "difficult"))))
                 adopted.sourceline = box.sourceline  # type: ignore[misc]
+
+
+def _adopt_sizes(tree: Element) -> None:
+    """LabelMe's XML, which CVAT also writes, has other names for them."""
+    for size in list(tree.iter("imagesize")):
+        size.tag = "size"
+        for side in size:
+            side.tag = {"ncols": "width", "nrows": "height"}.get(str(side.tag), side.tag)
+
+
+def _other_shape(element: Element) -> Sequence[float] | None:
+    """The corners around an object that is turned, or is a polygon."""
+    if (box := element.find("robndbox")) is not None:
+        *sides, radians = to_numbers([box.findtext(tag) for tag in ("cx", "cy", "w", "h", "angle")])
+        return around_turned_box(*sides, np.degrees(radians))  # type: ignore[call-arg]
+    if element.find(CORNERS[0]) is not None:
+        left, top, right, bottom = corners = to_numbers(
+            [element.findtext(p) for p in CORNERS]
+        ).tolist()
+        (degrees,) = to_numbers([TURN(element)])
+        return (
+            turned(corners, degrees, ((left + right) / 2, (top + bottom) / 2))
+            if abs(degrees) > 0
+            else None
+        )
+    for outline in element.iterchildren("polygon", "bndbox", "points", "quad"):
+        xs, ys = (
+            [each.text for each in outline.iter("*") if re.fullmatch(rf"{axis}\d*", str(each.tag))]
+            for axis in "xy"
+        )
+        pairs = [(each.text or "").split(",") for each in outline.iter("point")]
+        return enclosing(zip(xs, ys, strict=False) if xs else pairs)
+    return None
 
 
 def _column(tree: Element, owners_path: str, owners: list[Element], path: str) -> list[str]:
@@ -99,10 +145,10 @@ def lay_out_folder(tree: Tree, folder: str, files: list[str]) -> Layout | None:
         if paths.stem(path).lower() in SPELLINGS
     ]
     layout = Layout("voc", defaultdict(list))
-    for path, data in zip(lists, tree.storage.read(lists), strict=True):
+    for path in lists:
         home = paths.inside(path[: path.lower().rindex("/imagesets/")])
         known = {paths.stem(file): file for file in files if file.startswith(home)}
-        names = {paths.name(line) for line in listed_paths(data) if line[0] != "#"}
+        names = {paths.name(line) for line in listed_paths(tree.read(path)) if line[0] != "#"}
         listed = [known.get(name) or known.get(paths.stem(name.split()[0])) for name in names]
         if members := sorted({file for file in listed if file}):
             split = layout.splits[SPELLINGS[paths.stem(path).lower()]]
@@ -122,5 +168,4 @@ FORMAT = Format(
     recognise=recognise,
     read=read,
     lay_out_folder=lay_out_folder,
-    companion_suffixes=("txt",),
 )

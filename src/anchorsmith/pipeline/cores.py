@@ -10,9 +10,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
+
+from anchorsmith.errors import Reason, ServiceError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,6 +60,9 @@ def _mapped(
 ) -> Iterator[Iterator[R]]:
     try:
         yield pool.map(function, items)
+    except BrokenExecutor:
+        message = "a process that was reading files was killed, perhaps for lack of memory"
+        raise ServiceError(Reason.WORK_FAILED, message) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -72,6 +77,14 @@ def _inherit(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
     global _inherited
     _inherited = function, items
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A child that lived on would hold the command's output open."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run_inherited(place: int) -> Any:

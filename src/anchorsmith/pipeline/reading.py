@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from anchorsmith import formats, v1
+from anchorsmith import v1
 from anchorsmith.dataset import upload
 from anchorsmith.dataset.find.plan import plan
 from anchorsmith.dataset.part import Part, Reading
@@ -18,16 +18,19 @@ def read(
     location: str, spec: v1.Spec, report: OnProgress, meanwhile: Callable[[], object] = object
 ) -> Reading:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
-    locator = Locator(None, formats.suffixes)
+    locator = Locator(None)
     overview, shards = plan(location, spec, locator)
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
+    boxes = 0
     fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
     spread = in_processes if fork else in_threads
     with spread(partial(read_shard, spec=spec, locator=locator), shards) as results:
         meanwhile()
         for done, some in enumerate(results, 1):
             parts += some
+            boxes += sum(len(part.boxes.image) for part in some if part.boxes)
+            locator.limits.check("max_boxes", boxes, "the number of boxes")
             report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
     return Reading(overview, parts)
 

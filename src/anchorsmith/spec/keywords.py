@@ -18,11 +18,12 @@ FIELDS: dict[str, Any] = dict(v1.Spec.DESCRIPTOR.fields_by_name)
 def to_request(
     source: Location, options: Mapping[str, Any], task: v1.Spec.Task
 ) -> v1.CreateJobRequest:
-    fields = {name: options.get(name) for name in SERVICE_ONLY if name != "upload"}
+    fields: dict[str, Any] = {name: options.get(name) for name in SERVICE_ONLY if name != "upload"}
     spec = to_spec(source, {k: v for k, v in options.items() if k not in SERVICE_ONLY}, task)
     try:
-        request = v1.CreateJobRequest(spec=spec, **{**fields, "timeout": None})
-        if (seconds := fields["timeout"]) is not None:
+        seconds = fields.pop("timeout")
+        request = v1.CreateJobRequest(spec=spec, **fields)
+        if seconds is not None:
             request.timeout.FromTimedelta(timedelta(seconds=seconds))
     except (TypeError, ValueError, OverflowError):
         raise invalid(

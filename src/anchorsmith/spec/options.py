@@ -48,8 +48,10 @@ class Reading(TypedDict, total=False):
     images: Annotated[Location, Option("Where the images are, for their sizes.", "DIR")]
     image_sizes: Annotated[Location, Option("A CSV table of name, width and height.", "FILE")]
     image_size: Annotated[SizeLike, Option("For images whose size is found nowhere.", "WxH")]
-    columns: Annotated[Mapping[str, str], Option("A table's columns.", "ROLE=COLUMN,...")]
-    box_layout: Annotated[str, Option("Where a format leaves it open.")]
+    columns: Annotated[
+        Mapping[str, str], Option("Of a table, or of rows of text.", "ROLE=COLUMN,...")
+    ]
+    box_layout: Annotated[str, Option("How a box's four numbers are meant.")]
     classes: Annotated[Sequence[str], Option("Keep only these classes.", "A,B")]
     exclude_classes: Annotated[Sequence[str], Option("Leave these classes out.", "A,B")]
     min_size: Annotated[float, Option("The least for a box's shorter side.", "PX")]
@@ -58,6 +60,10 @@ class Reading(TypedDict, total=False):
     ]
     trim: Annotated[float, Option("Drop this much at each extreme.", "PERCENT", within=(0, 20))]
     skip_difficult: Annotated[bool, Option("Leave out boxes marked difficult.")]
+    max_unreadable: Annotated[
+        float, Option("Of the bytes, in files that cannot be parsed.", "PERCENT", 1, (0, 100))
+    ]
+    sizes_from: Annotated[str, Option("Where declared sizes and the images disagree.")]
     problems: Annotated[
         int, Option("How many to list a reason.", default=3, within=(0, MAX_PROBLEMS), flag=None)
     ]
@@ -144,6 +150,7 @@ class Service(TypedDict, total=False):
     labels: Annotated[Mapping[str, str], Option("Repeat for more.", "NAME=VALUE", flag="--label")]
     request_id: Annotated[str, Option("A repeat with the same id gives the same job.", "ID")]
     timeout: Annotated[float, Option("Fail the job if it takes longer.", "SECONDS")]
+    repin: Annotated[bool, Option("Renew a pin from a release that read files differently.")]
     upload: Annotated[bool, Option("Read the boxes here and send them to the service.")]
 
 

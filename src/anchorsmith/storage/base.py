@@ -3,8 +3,10 @@
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from contextlib import AbstractContextManager
+from typing import Any, Literal
 
+from anchorsmith.errors import InputError, Reason
 from anchorsmith.storage.image_header import image_size
 from anchorsmith.storage.limits import Limits
 
@@ -14,6 +16,9 @@ StoreAnswers = dict[str, str]
 """What a store answered to each "kind PATH" or "walk PATH", down to the ETags."""
 
 IMAGE_HEAD_BYTES = 4096
+LFS_POINTER = b"version https://git-lfs"
+NOT_FETCHED = -1, -1
+"""The size of an image that is only a Git LFS pointer."""
 
 
 class Storage(ABC):
@@ -40,9 +45,13 @@ class Storage(ABC):
     def open(self, path: str) -> io.BufferedIOBase:
         """A seekable file, of which only the parts asked for are fetched."""
 
+    @abstractmethod
+    def stream(self, path: str) -> AbstractContextManager[tuple[Any, int]]:
+        """A seekable file that is never in memory whole, and its size."""
+
     def image_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
         """Each image's width and height as it is shown, from its header; (0, 0) if it has none."""
-        heads = [(image_size(io.BytesIO(h)), len(h)) for h in self.read(paths, IMAGE_HEAD_BYTES)]
+        heads = [(size_in(h), len(h)) for h in self.read(paths, IMAGE_HEAD_BYTES)]
         sizes = [size for size, _ in heads]
         cut = [place for place, found in enumerate(heads) if found == ((0, 0), IMAGE_HEAD_BYTES)]
         for place, size in zip(cut, self._long_header_sizes([paths[i] for i in cut]), strict=True):
@@ -55,6 +64,15 @@ class Storage(ABC):
             with self.open(path) as file:
                 sizes.append(image_size(file))
         return sizes
+
+
+def size_in(image: bytes) -> tuple[int, int]:
+    return NOT_FETCHED if image.startswith(LFS_POINTER) else image_size(io.BytesIO(image))
+
+
+def refuse_pointer(data: bytes, path: str) -> None:
+    if data.startswith(LFS_POINTER):
+        raise InputError(Reason.BAD_DATASET, f"{path} is a Git LFS pointer; run `git lfs pull`")
 
 
 def is_litter(name: str) -> bool:

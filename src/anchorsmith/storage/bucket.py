@@ -25,7 +25,7 @@ from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 
 AT_ONCE = 32
-BLOCK_BYTES = 256 << 10
+BLOCK_BYTES, STREAM_BLOCK_BYTES = 256 << 10, 8 << 20
 FETCHED_WHOLE_BYTES = 256 << 20
 """An archive up to this size takes one request, and not one for each of its members."""
 
@@ -77,6 +77,11 @@ class Bucket(Storage):
         if ranges.size <= FETCHED_WHOLE_BYTES:
             return io.BytesIO(self._get(path, None))
         return io.BufferedReader(ranges, BLOCK_BYTES)
+
+    @contextmanager
+    def stream(self, path: str) -> Iterator[tuple[Any, int]]:
+        ranges = self._ranges(path)
+        yield io.BufferedReader(ranges, STREAM_BLOCK_BYTES), ranges.size
 
     def _long_header_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
         def measure(path: str) -> tuple[int, int]:

@@ -5,6 +5,8 @@ import io
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 from anchorsmith.storage.base import Kind, Storage, is_litter
@@ -69,6 +71,14 @@ class Disk(Storage):
     def open(self, path: str) -> io.BufferedIOBase:
         ((_, descriptor),) = self._opened([path])
         return open(descriptor, "rb")
+
+    @contextmanager
+    def stream(self, path: str) -> Iterator[tuple[Any, int]]:
+        try:
+            with self.open(path) as file:
+                yield file, os.fstat(file.fileno()).st_size
+        except OSError as error:
+            raise _failure(path, error) from None
 
     def _scan(self, path: str, real: str) -> tuple[list[str], list[os.DirEntry[str]]]:
         """The names of a folder's plain files, and its other entries, both sorted."""

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,14 +21,11 @@ ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))(?=/|$)",
 
 
 class Locator:
-    """Opens locations under some roots; with None for the roots, anywhere.
+    """Opens locations under some roots; with None for the roots, anywhere."""
 
-    A tar is read in one pass, so `read_suffixes` must tell beforehand which files to keep.
-    """
-
-    def __init__(self, roots: Roots | None, read_suffixes: Callable[[], set[str]] = set) -> None:
+    def __init__(self, roots: Roots | None) -> None:
         self.limits = load(Limits)
-        self._roots, self._read_suffixes = roots, read_suffixes
+        self._roots = roots
         self.locate = cache(self._locate)
         self._buckets: dict[str, Bucket] = {}
         self._used_disk = False
@@ -78,4 +74,4 @@ class Locator:
 
         if paths.suffix(path) == "zip":
             return Zip(path, holder.open(path), self.limits)
-        return Tar(path, holder.open(path), self.limits, self._read_suffixes())
+        return Tar(path, partial(holder.open, path), self.limits)

@@ -23,8 +23,9 @@ def stem(path: str) -> str:
 
 
 def suffix(path: str) -> str:
-    """In lower case, without the dot."""
+    """In lower case, without the dot, and without the number in `.record-00001-of-00010`."""
     _, dot, ending = path.rpartition(".")
+    ending = ending.partition("-")[0] if "-of-" in ending and "/" not in ending else ending
     return ending.lower() if dot and "/" not in ending else ""
 
 

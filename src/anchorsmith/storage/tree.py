@@ -1,10 +1,11 @@
 """A storage's listings, remembered while one dataset is planned."""
 
+import re
 from functools import cache
 
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.storage import paths
-from anchorsmith.storage.base import Kind, Storage
+from anchorsmith.storage.base import Kind, Storage, refuse_pointer
 
 
 class Tree:
@@ -19,8 +20,8 @@ class Tree:
     def files(self, folder: str) -> list[str]:
         """Every file below `folder`, sorted."""
         prefix = paths.inside(folder)
-        for top, files in self._walked.items():
-            if prefix.startswith(top) and (below := paths.below(files, folder)):
+        for slash in re.finditer("/", prefix):
+            if below := paths.below(self._walked.get(prefix[: slash.end()], []), folder):
                 return below
         if self.kind(folder) != "folder":
             return []
@@ -33,8 +34,10 @@ class Tree:
             self._grouped = files.copy(), paths.grouped(files)
         return {key: members.copy() for key, members in self._grouped[1].items()}
 
-    def read(self, path: str) -> bytes:
-        return next(self.storage.read([path]))
+    def read(self, path: str, head: int | None = None) -> bytes:
+        data = next(self.storage.read([path], head))
+        refuse_pointer(data, path)
+        return data
 
     def _kind(self, path: str) -> Kind | None:
         """For a place that may not be the one meant: outside the roots, there is nothing."""

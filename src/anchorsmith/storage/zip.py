@@ -3,7 +3,11 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
+from anchorsmith.errors import AnchorsmithError
 from anchorsmith.storage import paths
 from anchorsmith.storage.archive import Archive
 from anchorsmith.storage.image_header import IMAGE_SUFFIXES
@@ -27,20 +31,27 @@ class Zip(Archive):
         others = (info for info in entries if paths.suffix(info.filename) not in IMAGE_SUFFIXES)
         limits.check_expansion(sum(info.file_size for info in others), stored, path)
 
-    def _read(self, path: str, head: int | None) -> bytes:
+    @contextmanager
+    def stream(self, path: str) -> Iterator[tuple[Any, int]]:
         info = self._members[path]
         # zipfile cannot bound the output of the other methods.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise self._damaged("it is not compressed with Deflate; zip it again, or unpack it")
         if info.flag_bits & 1:
             raise self._damaged("it needs a password; unpack it first")
-        if not head:
-            self.limits.check("max_file_bytes", info.file_size, f"the size of {path}")
         try:
             with self._zip.open(info) as member:
-                return member.read(head or info.file_size)
+                yield member, info.file_size
+        except AnchorsmithError:
+            raise
         except DAMAGE as error:
             raise self._damaged(error) from None
+
+    def _read(self, path: str, head: int | None) -> bytes:
+        with self.stream(path) as (member, size):
+            if not head:
+                self.limits.check("max_file_bytes", size, f"the size of {path}")
+            return bytes(member.read(head or size))
 
 
 def _name(info: zipfile.ZipInfo) -> str:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from anchorsmith import v1
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
+from anchorsmith.dataset.faults import check_reading
 from anchorsmith.dataset.part import Reading
-from anchorsmith.dataset.summary import check_reading, summarise
+from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import InputError, invalid
 from anchorsmith.spec.tasks import task_of
 

@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F64
+from anchorsmith.arrays import F64, Indices
 from anchorsmith.dataset.boxes import InputBoxes
+from anchorsmith.dataset.digest import hash_sizes
 from anchorsmith.engine.advice import unchanged
 from anchorsmith.errors import InputError
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
@@ -31,6 +32,8 @@ from anchorsmith.tasks.verdict import judge
 WORTHWHILE_GAIN = 0.01
 SHUFFLES, SHUFFLE_RESTARTS = 12, 3
 DEVIATIONS = 4
+FEWEST_IMAGES = 10
+"""With no more than this, single boxes are shuffled."""
 MOST_SHUFFLED_BOXES = 100_000
 """Noise is measured on about this many at most. On more it is smaller still."""
 
@@ -122,12 +125,8 @@ def _shuffles(inputs: Inputs) -> Iterator[tuple[Scorer, Scorer]]:
     spec, a, b = inputs.spec, inputs.boxes(0), inputs.boxes(1)
     random, (in_a, in_b) = np.random.default_rng(spec.seed), (a.images(), b.images())
     both, images = _joined(a, b), np.append(in_a, in_b + in_a.max() + 1)
-    if len(images) > MOST_SHUFFLED_BOXES:
-        drawn = (random.random(images.max() + 1) < MOST_SHUFFLED_BOXES / len(images))[images]
-        if drawn.sum() > MOST_SHUFFLED_BOXES / 10:
-            both, images = both.subset(np.flatnonzero(drawn)), images[drawn]
-    _, images = np.unique(images, return_inverse=True)
-    if images.max() < 10:
+    both, images = _in_order_of_content(both, images)
+    if images.max() < FEWEST_IMAGES:
         images = np.arange(len(images))
     cut = int(np.clip(len(images) * len(in_a) / (len(in_a) + len(in_b)), 1, len(images) - 1))
 
@@ -145,3 +144,18 @@ def _joined(a: InputBoxes, b: InputBoxes) -> InputBoxes:
     return InputBoxes(
         np.hstack((a.sizes, b.sizes)), np.concatenate(classes), names, b.dataset, frames=frames
     )
+
+
+def _in_order_of_content(boxes: InputBoxes, images: Indices) -> tuple[InputBoxes, Indices]:
+    """Images and their boxes by a hash of what they hold, so that no order of reading shows."""
+    hashes = hash_sizes(boxes.sizes, boxes.frames, boxes.classes, boxes.class_names)
+    of_image = np.zeros(images.max() + 1, np.uint64)
+    np.add.at(of_image, images, hashes)
+    used = np.flatnonzero(np.bincount(images))
+    ranks = np.zeros(len(of_image), np.int64)
+    ranks[used[np.argsort(of_image[used])]] = np.arange(len(used))
+    images, share = ranks[images], MOST_SHUFFLED_BOXES / len(images)
+    # Ranks by a hash are as good as random.
+    drawn = np.flatnonzero(images < max(len(used) * share, FEWEST_IMAGES))
+    order = drawn[np.lexsort((hashes[drawn], images[drawn]))]
+    return boxes.subset(order), images[order]

@@ -9,7 +9,7 @@ from anchorsmith.arrays import F32
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
 from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import printable
-from anchorsmith.formats.splits import UNSPLIT, in_order
+from anchorsmith.formats.splits import OTHER, UNSPLIT, in_order
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 
 PERCENTS = (0, 1, 5, 25, 50, 75, 95, 99, 100)
@@ -31,6 +31,11 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Inspection:
         parts = [part for part in reading.parts if name in part.splits]
         overview = replace(reading.overview, splits=[name], notes=[])
         inspection.splits.append(summarise(overview, parts, spec.problems))
+        if name == OTHER and name not in reading.overview.splits:
+            boxes_left = inspection.splits[-1].boxes
+            inspection.dataset.notes.append(
+                f"{boxes_left:,} more boxes, in no named split, are not used"
+            )
     return inspection
 
 

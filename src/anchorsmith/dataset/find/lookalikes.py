@@ -1,16 +1,20 @@
 """Files that are in a dataset's format and are not its labels, and labels that do not look it."""
 
 import re
+from itertools import compress
 
 from anchorsmith import formats
+from anchorsmith.arrays import Mask
 from anchorsmith.errors import InputError, Reason
+from anchorsmith.formats.base import Layout
 from anchorsmith.formats.splits import OTHER, split_of
+from anchorsmith.results.phrases import some_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
 
 OUTPUTS = re.compile(
     r"/runs/(detect|train|val|test|segment|pose|obb|predict|track)\b"
-    r"|(?<![a-z])(preds?|predictions?|detections)(?![a-z])",
+    r"|/det/det\.txt$|(?<![a-z])(preds?|predictions?|detections)(?![a-z])",
     re.IGNORECASE,
 )
 VARIANT = re.compile(r"[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b.*", re.I)
@@ -22,7 +26,7 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     places = _by_place(tree, found, folder, format_.per_image)
     outputs = [place for place in places if OUTPUTS.search(f"/{place}")]
     if outputs and len(outputs) < len(places):
-        notes.append(f"passed over {_some(outputs)}, which look like a model's output")
+        notes.append(f"passed over {some_of(outputs)}, which look like a model's output")
         places = {place: files for place, files in places.items() if place not in outputs}
     if format_.per_image:
         _refuse_copies(places)
@@ -30,7 +34,7 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     alike = [
         path
         for (_, suffix), members in tree.grouped(tree.files(folder)).items()
-        if suffix in format_.suffixes and members != found
+        if suffix and suffix in format_.suffixes and members != found
         for path in members
     ]
     unknown = format_.select(sorted({*alike} - {*found}) + found[:1]) if alike else []
@@ -46,7 +50,7 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
         elif not format_.per_image and paths.parent(files[0]) in homes:
             passed_over.append(place)
     if passed_over:
-        notes.append(f"passed over {_some(passed_over)}, not recognised as {name}")
+        notes.append(f"passed over {some_of(passed_over)}, not recognised as {name}")
     if sum(map(len, places.values())) == len(found) and not outputs:
         return found, notes
     return sorted(path for files in places.values() for path in files), notes
@@ -74,5 +78,31 @@ def _refuse_copies(places: dict[str, list[str]]) -> None:
                 )
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+def refuse_shared_images(files: list[str], images: list[str], is_stray: Mask, folder: str) -> None:
+    """Two folders of labels for the same images are two versions of the labels."""
+    owned = [image for image in compress(images, ~is_stray) if image]
+    if 4 * len(set(owned)) >= 3 * len(owned):
+        return
+    first: dict[str, str] = {}
+    for file, image in compress(zip(files, images, strict=True), ~is_stray):
+        if image and (other := first.setdefault(image, file)) != file:
+            one, another = (paths.relative(path, folder) for path in (other, file))
+            raise InputError(
+                Reason.AMBIGUOUS_DATASET,
+                f"{one} and {another} label the same image, as many more do; point at the folder "
+                "of labels that you mean",
+            )
+
+
+def note_pooling(tree: Tree, layout: Layout, chosen: list[str], folder: str) -> list[str]:
+    """For files that are read as one split, though nothing says that they belong together."""
+    per_image = formats.load(layout.format).per_image
+    notes = []
+    for name in chosen if not layout.described else ():
+        places = _by_place(tree, sorted(layout.splits[name]), folder, per_image)
+        if len(places) > 1:
+            notes.append(
+                f"read {some_of(sorted(place or '.' for place in places))} together; "
+                "to read one alone, point at it"
+            )
+    return notes

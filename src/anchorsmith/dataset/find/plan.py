@@ -3,18 +3,25 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from anchorsmith import formats, v1
 from anchorsmith.dataset.find import splits
 from anchorsmith.dataset.find.discover import discover
-from anchorsmith.dataset.find.images import ImageFinder, image_folders
+from anchorsmith.dataset.find.images import ImageFinder, image_folders, some_images
+from anchorsmith.dataset.find.lookalikes import note_pooling, refuse_shared_images
 from anchorsmith.dataset.find.size_table import Sizes, read_sizes
 from anchorsmith.dataset.part import Overview
 from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.errors import invalid, printable
 from anchorsmith.formats.base import Hints, Layout
+from anchorsmith.formats.splits import OTHER, split_of
+from anchorsmith.spec.keywords import spelling
 from anchorsmith.spec.tasks import task_of
 from anchorsmith.storage import paths
+from anchorsmith.storage.archive import Archive
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.tree import Tree
 
@@ -37,34 +44,59 @@ class Shard:
     images: list[str] | None
     """The image of each per-image file, or "". None leaves the search to the shard's reader."""
     sizes: Sizes
+    strays: list[int]
+    """The places of the files whose images are not in their own folder of images."""
+    some_images: list[str]
+    """For files of many images: a few to hold the declared sizes against."""
 
 
 def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
     storage, source = locator.locate(location)
     tree = Tree(storage)
+    source = (
+        _inside_wrapper(tree, source)
+        if isinstance(storage, Archive) and source == storage.path
+        else source
+    )
     folder = source if tree.kind(source) == "folder" else paths.parent(source)
-    layout = discover(tree, source, spec.format, Hints(columns=dict(spec.columns)))
+    box_layout: Any = spelling("box_layout", spec.box_layout) if spec.box_layout else None
+    layout = discover(
+        tree, source, spec.format, Hints(columns=dict(spec.columns), box_layout=box_layout)
+    )
     chosen = splits.choose(layout, spec.split)
     groups = _by_membership(
         layout, list(layout.splits) if task_of(spec).reads_every_split else chosen
     )
     every_file = list(chain.from_iterable(groups.values()))
 
-    per_image = formats.load(layout.format).per_image
-    needs_sizes = not formats.load(layout.format).always_normalized or needs_image_sizes(True, spec)
-    finder, table = None, {}
-    if needs_sizes:
+    format_ = formats.load(layout.format)
+    per_image, finder, table, some = format_.per_image, None, {}, []
+    if not format_.always_normalized or needs_image_sizes(True, spec):
         table = _size_table(spec, locator, tree, source, layout)
-        if per_image and len(every_file) > 1:
-            finder = find_images(spec, locator, tree, folder, every_file)
+    if per_image and len(every_file) > 1:
+        finder = find_images(spec, locator, tree, folder, every_file)
+    elif spec.images:
+        holder, path = locator.locate(spec.images)
+        some = some_images(Tree(holder), path)
+    elif source == folder:
+        some = some_images(tree, folder)
+    layout.notes += note_pooling(tree, layout, chosen, folder)
 
     size = len(every_file) // SHARDS_WANTED
     size = min(max(size, SMALLEST_SHARD), LARGEST_SHARD) if per_image else max(size // 8, 1)
     size = size if storage.cheap_to_open else len(every_file)
     shards = []
     for members, files in groups.items():
-        for some in (files[start : start + size] for start in range(0, len(files), size)):
-            stems = map(paths.stem, some) if per_image and table else table
+        images = finder.of_label_files(files, layout.listed_images) if finder else None
+        is_stray = np.zeros(len(files), bool)
+        if finder and images and format_.follows_images and not spec.images:
+            is_stray[finder.strays(files, images)] = True
+        if images and set(members) & set(chosen):
+            refuse_shared_images(files, images, is_stray, folder)
+        for span in (slice(start, start + size) for start in range(0, len(files), size)):
+            own = table
+            if per_image and table:
+                own = {stem: table[stem] for stem in map(paths.stem, files[span]) if stem in table}
             shards.append(
                 Shard(
                     source=location,
@@ -73,13 +105,23 @@ def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list
                     folder=folder,
                     splits=list(members),
                     inner_splits=layout.inner_splits,
-                    files=some,
-                    images=finder.of_label_files(some) if finder else None,
-                    sizes={stem: table[stem] for stem in stems if stem in table},
+                    files=files[span],
+                    images=images and images[span],
+                    sizes=own,
+                    strays=np.flatnonzero(is_stray[span]).tolist(),
+                    some_images=some,
                 )
             )
     notes = list(map(printable, layout.notes))
     return Overview(location, layout.format, chosen, notes, layout.hints.class_names), shards
+
+
+def _inside_wrapper(tree: Tree, archive: str) -> str:
+    """An archive of a dataset's folder holds that one folder, and is read as that would be."""
+    files = tree.files(archive)
+    name, slash, _ = paths.relative(files[0], archive).partition("/") if files else ("", "", "")
+    is_alone = slash and files[-1].startswith(f"{archive}/{name}/")
+    return f"{archive}/{name}" if is_alone and split_of(name) == OTHER else archive
 
 
 def _size_table(spec: v1.Spec, locator: Locator, tree: Tree, source: str, layout: Layout) -> Sizes:

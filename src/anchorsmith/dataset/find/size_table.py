@@ -13,17 +13,25 @@ Sizes = dict[str, tuple[float, float]]
 
 def read_sizes(data: bytes, path: str) -> Sizes | None:
     """None if the table does not have the columns."""
-    from anchorsmith.formats.tables.table import numbers
+    from anchorsmith.formats.tables.cells import numbers
 
     if not (header := find_header(data := to_utf8(data), _understand)):
         return None
     try:
-        columns, _, _ = read_sheet(data, header)
-        pairs = zip(numbers(columns["w"]).tolist(), numbers(columns["h"]).tolist(), strict=True)
+        rows = [
+            row
+            for cells, _, _ in read_sheet(data, header)
+            for row in zip(
+                cells["image"].to_pylist(),
+                *(numbers(cells[side]).tolist() for side in "wh"),
+                strict=True,
+            )
+        ]
     except Unreadable as error:
         raise InputError(Reason.BAD_DATASET, f"cannot read {path}: {error}") from None
     sizes: Sizes = {}
-    for name, size in zip(columns["image"].to_pylist(), pairs, strict=True):
+    for name, width, height in rows:
+        size = width, height
         usable = name and size[0] > 0 and size[1] > 0
         if usable and sizes.setdefault(image_stem(name.strip()), size) != size:
             raise InputError(Reason.AMBIGUOUS_DATASET, f"{path} gives {name} two different sizes")

@@ -1,5 +1,6 @@
 """Finds the splits that folders, file names or VOC's ImageSets declare, and picks among them."""
 
+import posixpath
 from collections import defaultdict
 from contextlib import suppress
 
@@ -7,15 +8,18 @@ from anchorsmith import formats
 from anchorsmith.errors import invalid
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Layout, Unreadable
-from anchorsmith.formats.recognise import HEAD_BYTES
+from anchorsmith.formats.recognise import heads
 from anchorsmith.formats.splits import OTHER, SPELLINGS, UNSPLIT, in_order, split_of
+from anchorsmith.results.phrases import some_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
 
 TRAINING: tuple[str, ...] = ("train", "trainval", OTHER)
 
 
-def by_path(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
+def by_path(
+    tree: Tree, files: list[str], folder: str, per_image: bool, notes: list[str]
+) -> dict[str, list[str]]:
     splits: dict[str, list[str]] = defaultdict(list)
     for (home, _), members in tree.grouped(files).items():
         if per_image:
@@ -23,10 +27,21 @@ def by_path(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[
             continue
         for path in members:
             splits[split_of(paths.relative(path[: path.rfind(".")], folder))].append(path)
-    # A lone `train` among `bus` and `car` is a class.
-    if OTHER in splits and splits.keys() <= {"train", OTHER}:
-        return {UNSPLIT: files}
-    return splits
+    if splits.keys() == {"train", OTHER}:
+        # One neighbour of `train` is another split. Among `bus` and `car`, it is a class.
+        if len(others := _top_names(splits[OTHER], splits["train"], folder)) == 1:
+            return splits
+        notes.append(
+            f"read train together with {some_of(others)}; if it is the training split, point at it"
+        )
+    return {UNSPLIT: files} if splits.keys() <= {"train", OTHER} and OTHER in splits else splits
+
+
+def _top_names(files: list[str], beside: list[str], folder: str) -> list[str]:
+    """Of the files or folders that hold `files`, where their paths part from those `beside`."""
+    ends = (paths.relative(path, folder) for path in (files[0], files[-1], beside[0], beside[-1]))
+    common = posixpath.join(folder, posixpath.commonpath(list(ends)))
+    return sorted({paths.relative(path, common).partition("/")[0] for path in files})
 
 
 def look_inside(tree: Tree, layout: Layout) -> None:
@@ -34,20 +49,27 @@ def look_inside(tree: Tree, layout: Layout) -> None:
     format_, files = formats.load(layout.format), layout.splits.get(UNSPLIT, [])
     if format_.per_image or not files:
         return
-    heads = tree.storage.read(files, HEAD_BYTES)
-    if not any(format_.may_declare_splits(to_utf8(head)) for head in heads):
+    if not any(_may_declare_splits(tree, layout, path) for path in files[:: len(files) // 64 + 1]):
         return
     found = defaultdict(list)
-    for path, data in zip(files, tree.storage.read(files), strict=True):
+    for path in files:
         names = {OTHER}
-        with suppress(Unreadable):
-            names = (
-                set(map(split_of, set(format_.read([data], layout.hints).images.splits))) or names
-            )
+        with suppress(Unreadable), format_.opened(tree.storage, path) as (content, _):
+            written = set(format_.read(content, layout.hints).images.splits[:])
+            names = set(map(split_of, written)) or names
         for name in names:
             found[name].append(path)
     if found.keys() - {OTHER}:
         layout.splits, layout.inner_splits = found, True
+
+
+def _may_declare_splits(tree: Tree, layout: Layout, path: str) -> bool:
+    format_ = formats.load(layout.format)
+    if not format_.streams:
+        return format_.may_declare_splits(to_utf8(next(heads(tree.storage, [path]))), layout.hints)
+    with suppress(Unreadable), format_.opened(tree.storage, path) as (file, _):
+        return format_.may_declare_splits(file, layout.hints)
+    return False
 
 
 def choose(layout: Layout, asked: str) -> list[str]:
@@ -73,7 +95,13 @@ def choose(layout: Layout, asked: str) -> list[str]:
         layout.notes += [str(layout.missing[name]) for name in absent]
         chosen = [name for name in chosen if name not in absent]
     if not asked and (others := [name for name in declared if name not in chosen]):
+        unnamed = (
+            f" ({len(layout.splits[OTHER]):,} files)"
+            if others[-1] == OTHER and not layout.inner_splits
+            else ""
+        )
         layout.notes.append(
-            f"read the {chosen[0]} split and not {', '.join(others)}; --split picks others, or all"
+            f"read the {chosen[0]} split and not {', '.join(others)}{unnamed}; "
+            "--split picks others, or all"
         )
     return chosen

@@ -7,7 +7,7 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F32, F64, U8, U64, Mask, any_in_row
 from anchorsmith.dataset.resize import needs_image_sizes
-from anchorsmith.formats.labels import Labels, skips_where
+from anchorsmith.formats.labels import Floats, Labels, skips_where
 from anchorsmith.formats.skips import Skip
 
 ROUNDING = {True: 1e-4, False: 1e-2}
@@ -55,7 +55,7 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> C
     return Cleaned(sizes, skips, clipped, overhanging)
 
 
-def _are_fractions(corners: F64, sizes: F32) -> Mask:
+def _are_fractions(corners: Floats, sizes: F32) -> Mask:
     """Smaller than a pixel and within the first pixel: normalized values, not a box."""
     fractions: Mask = (sizes[0] < 1) & (sizes[1] < 1)
     fractions[fractions] = ~any_in_row(corners[fractions] > 1.5)

@@ -12,6 +12,7 @@ NO_COLUMNS = (
     "no columns give a box; name or number them, as in "
     "--columns image=1,xmin=2,ymin=3,xmax=4,ymax=5,class=6"
 )
+TRUTHS = ("1", "1.0", "1,0", "true", "yes")
 SPELLINGS = {
     "image": "filename imagename imagepath imagefile filepath imageid image img imgname path file "
     "frame imageindex",

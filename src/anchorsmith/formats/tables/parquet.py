@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -11,31 +12,56 @@ from anchorsmith.formats import huggingface
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.tables.columns import NO_COLUMNS, box_of, roles_of
+from anchorsmith.formats.tables.sheet import Batch
 from anchorsmith.formats.text import values_of
 from anchorsmith.storage.image_header import image_size
 from anchorsmith.storage.limits import Limits
 
+ROWS_A_BATCH = 32_768
 
-def read(files: list[bytes], hints: Hints) -> Labels:
+
+def may_declare_splits(source: BinaryIO, hints: Hints) -> bool:
+    with _opened(source) as file:
+        return "split" in roles_of(file.schema_arrow.names, hints.columns)
+
+
+def read(source: BinaryIO, hints: Hints) -> Labels:
+    from anchorsmith.formats.tables.table import to_labels
+
+    with _opened(source) as file:
+        _check_limits(file.metadata, source.seek(0, io.SEEK_END))
+        names = file.schema_arrow.names
+        roles = roles_of(names, hints.columns)
+        if box_of(roles) and roles.keys() >= hints.columns.keys():
+            return to_labels(
+                _batches(file, {role: names[place] for role, place in roles.items()}), False
+            )
+        if "objects" in names and not hints.columns:
+            return huggingface.from_records(enumerate(_records(file), 1))
+        raise Unreadable(NO_COLUMNS)
+
+
+@contextmanager
+def _opened(source: BinaryIO) -> Iterator[Any]:
     import pyarrow as pa
     from pyarrow import parquet
 
-    from anchorsmith.formats.tables.table import to_labels
-
     try:
-        file = parquet.ParquetFile(pa.BufferReader(files[0]))
-        _check_limits(file.metadata, len(files[0]))
-        names = file.schema_arrow.names
-        roles = roles_of(names, hints.columns)
-        if not box_of(roles) or not roles.keys() >= hints.columns.keys():
-            if "objects" in names and not hints.columns:
-                return huggingface.from_records(enumerate(_records(file), 1))
-            raise Unreadable(NO_COLUMNS)
-        table = file.read([names[place] for place in set(roles.values())], use_threads=False)
-        columns = {role: table[names[place]] for role, place in roles.items()}
-        return to_labels(columns, np.arange(1, len(table) + 1), np.zeros(len(table), bool))
+        yield parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
     except (pa.ArrowException, OSError) as error:
+        # Arrow's own OSError, for damage, has no number.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
         raise Unreadable(str(error)) from None
+
+
+def _batches(file: Any, names: dict[str, str]) -> Iterator[Batch]:
+    done = 0
+    for batch in file.iter_batches(
+        ROWS_A_BATCH, columns=list({*names.values()}), use_threads=False
+    ):
+        lines = np.arange(done, done := done + len(batch)) + 1
+        yield {role: batch[name] for role, name in names.items()}, lines, np.zeros(len(lines), bool)
 
 
 def _check_limits(metadata: Any, stored_bytes: int) -> None:
@@ -51,7 +77,7 @@ def _records(file: Any) -> Iterator[dict[str, Any]]:
     if "width" not in file.schema_arrow.names:
         wanted.add("image")
     columns = [name for name in file.schema_arrow.names if name in wanted]
-    for batch in file.iter_batches(256, columns=columns, use_threads=False):
+    for batch in file.iter_batches(64, columns=columns, use_threads=False):
         for record in batch.to_pylist():
             if isinstance(image := values_of(record.get("image"), "bytes")[0], bytes):
                 record["width"], record["height"] = image_size(io.BytesIO(image))
@@ -63,6 +89,7 @@ FORMAT = Format(
     per_image=False,
     recognise=lambda head: head.startswith(b"PAR1"),
     read=read,
-    takes_columns=True,
-    may_declare_splits=lambda head: len(head) < 1 << 16,
+    streams=True,
+    has_columns=lambda head, _: head.startswith(b"PAR1"),
+    may_declare_splits=may_declare_splits,
 )

@@ -1,11 +1,11 @@
 """Reads CSV as spreadsheets save it: any separator, a title above the header, empty rows."""
 
 import csv
-import io
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,12 @@ from anchorsmith.arrays import Indices, Mask
 from anchorsmith.files import to_text
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.tables.columns import Roles
+from anchorsmith.formats.text import lines_of
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
+"""Not counting empty ones."""
+BLOCK_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,14 @@ class Header:
     roles: Roles
 
 
+Batch = tuple[dict[str, Any], Indices, Mask]
+"""Columns by role, each row's line, and which rows have the wrong number of cells."""
+
+
 def find_header(data: bytes, understand: Callable[[list[str]], Roles | None]) -> Header | None:
     """The first row for which `understand` gives roles. `data` is UTF-8."""
-    text = io.StringIO(to_text(data[: 1 << 16]), newline=None)
-    for line, row in enumerate(islice(text, HEADER_WITHIN_LINES), 1):
+    rows = (row for row in enumerate(lines_of(data), 1) if row[1].strip(SEPARATORS + ' "\n'))
+    for line, row in islice(rows, HEADER_WITHIN_LINES):
         for separator in SEPARATORS:
             with suppress(csv.Error):
                 cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])
@@ -40,24 +47,36 @@ def find_header(data: bytes, understand: Callable[[list[str]], Roles | None]) ->
     return None
 
 
-def read_sheet(data: bytes, header: Header) -> tuple[dict[str, Any], Indices, Mask]:
-    """Columns of text by role, each row's line, and which rows have the wrong number of cells."""
+def read_sheet(data: bytes, header: Header) -> Iterator[Batch]:
+    """The cells are text."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
-    ragged: dict[int, list[str]] = {}
+    ragged: dict[int, list[str | None] | None] = {}
+    rows_before_ragged: array[int] = array("q")
 
     def note(row: Any) -> str:
-        ragged[row.number] = next(csv.reader([row.text[:65536]], delimiter=header.separator), [])
+        rows_before_ragged.append(row.number - header.line - 1 - len(rows_before_ragged))
+        cells = next(csv.reader([row.text[:65536]], delimiter=header.separator), [])
+        # Some programs drop the empty cells at a row's end, and some add one.
+        if any(cells):
+            ragged[row.number] = _mend(cells, header)
         return "skip"
 
     names = [str(place) for place in range(len(header.cells))]
-    wanted = sorted({names[place] for place in header.roles.values()})
+    schema = pa.schema(
+        (name, pa.string()) for name in sorted({names[p] for p in header.roles.values()})
+    )
+
+    def by_role(batch: Any) -> dict[str, Any]:
+        return {role: batch[names[place]] for role, place in header.roles.items()}
+
+    done = 0
     try:
-        table = arrow_csv.read_csv(
+        reader = arrow_csv.open_csv(
             pa.BufferReader(data if data.isascii() else to_text(data).encode()),
             arrow_csv.ReadOptions(
-                use_threads=False, block_size=1 << 24, skip_rows=header.line, column_names=names
+                use_threads=False, block_size=BLOCK_BYTES, skip_rows=header.line, column_names=names
             ),
             arrow_csv.ParseOptions(
                 delimiter=header.separator,
@@ -66,33 +85,54 @@ def read_sheet(data: bytes, header: Header) -> tuple[dict[str, Any], Indices, Ma
                 invalid_row_handler=note,
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
+                column_types=schema,
+                include_columns=schema.names,
                 null_values=["", " "],
                 strings_can_be_null=True,
             ),
         )
+        for batch in chain(reader, [schema.empty_table()]):
+            rows = np.arange(done, done := done + len(batch))
+            lines = (
+                header.line
+                + 1
+                + rows
+                + np.searchsorted(np.array(rows_before_ragged), rows, "right")
+            )
+            if len(batch):
+                yield by_role(batch), lines, np.zeros(len(rows), bool)
+            if ragged:
+                mended = [dict(zip(names, cells or (), strict=False)) for cells in ragged.values()]
+                malformed = np.array([cells is None for cells in ragged.values()])
+                yield (
+                    by_role(pa.RecordBatch.from_pylist(mended, schema)),
+                    np.array(list(ragged)),
+                    malformed,
+                )
+                ragged.clear()
     except pa.ArrowInvalid as error:
-        raise Unreadable(str(error)) from None
+        if "Empty CSV" not in str(error):
+            _refuse_open_quote(data, 0)
+            raise Unreadable(str(error)) from None
+    _refuse_open_quote(data, header.line + done + len(rows_before_ragged))
 
-    if b'"' in data:
-        _refuse_open_quote(data, header.line + len(table) + len(ragged))
-    first = header.line + 1
-    lines = np.setdiff1d(np.arange(first, first + len(table) + len(ragged)), list(ragged), True)
-    # Some programs drop the empty cells at a row's end, and some add one.
-    mended = {line: _mend(cells, header) for line, cells in ragged.items() if any(cells)}
-    if mended:
-        rows = [dict(zip(names, cells or (), strict=False)) for cells in mended.values()]
-        table = pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
-    malformed = np.zeros(len(table), bool)
-    malformed[len(lines) :] = [cells is None for cells in mended.values()]
-    lines = np.append(lines, list(mended)).astype(np.int32)
-    return {role: table[names[place]] for role, place in header.roles.items()}, lines, malformed
+
+def records(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line and the cells of each row, under the names in the first."""
+    if not (header := find_header(data, lambda cells: {name: n for n, name in enumerate(cells)})):
+        raise Unreadable("it has no header")
+    for columns, lines, malformed in read_sheet(data, header):
+        if malformed.any():
+            raise Unreadable(f"line {lines[malformed][0]} has the wrong number of cells")
+        rows = zip(*(column.to_pylist() for column in columns.values()), strict=True)
+        for line, cells in zip(lines.tolist(), rows, strict=True):
+            if row := {name: cell for name, cell in zip(columns, cells, strict=True) if cell}:
+                yield line, row
 
 
 def _refuse_open_quote(data: bytes, rows: int) -> None:
     """A quote that is never closed takes the rest of the file for one cell."""
-    if data.count(b'"') % 2 and rows < data.rstrip().count(b"\n") + 1:
+    if b'"' in data and data.count(b'"') % 2 and rows < data.rstrip().count(b"\n") + 1:
         line = next(n for n, text in enumerate(data.splitlines(), 1) if text.count(b'"') % 2)
         raise Unreadable(f"a quote is not closed, perhaps the one on line {line}")
 

@@ -10,8 +10,9 @@ FORMAT = Format(
     read=reader.read,
     select=reader.select,
     always_normalized=True,
+    follows_images=True,
+    applies_box_layout=True,
     lay_out_folder=descriptor.lay_out_folder,
     lay_out_file=descriptor.lay_out_file,
     hints_near=descriptor.hints_near,
-    companion_suffixes=(*descriptor.SUFFIXES, "names"),
 )

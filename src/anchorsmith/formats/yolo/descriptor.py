@@ -16,6 +16,7 @@ from anchorsmith.formats.splits import SPELLINGS, UNSPLIT, split_of
 from anchorsmith.formats.text import is_image_list, numbered_lines
 from anchorsmith.formats.yolo.listed import Listed, label_folders, places
 from anchorsmith.storage import paths
+from anchorsmith.storage.base import refuse_pointer
 from anchorsmith.storage.tree import Tree
 
 SUFFIXES = ("yaml", "yml", "data")
@@ -56,7 +57,7 @@ def lay_out_file(tree: Tree, path: str) -> Layout | None:
     folder = paths.parent(path)
     listed = Listed(tree, folder)
     if labels := listed.labels_of_list(path, [paths.parent(folder)]):
-        return Layout("yolo", {UNSPLIT: labels}, notes=listed.notes)
+        return Layout("yolo", {UNSPLIT: labels}, notes=listed.notes, listed_images=listed.images)
     raise tree.refusal or InputError(
         Reason.NO_BOXES, f"{path} lists images, and no YOLO label files were found for them"
     )
@@ -64,7 +65,7 @@ def lay_out_file(tree: Tree, path: str) -> Layout | None:
 
 def _read_descriptor(tree: Tree, path: str) -> Descriptor | None:
     """None if the file does not describe a dataset. Raises `InputError` if it is broken."""
-    text = to_text(next(tree.storage.read([path], LARGEST_BYTES)))
+    text = to_text(tree.read(path, LARGEST_BYTES))
     values = _darknet(tree, path, text) if paths.suffix(path) == "data" else _yaml(path, text)
     entries = {}
     for key, value in values.items():
@@ -124,21 +125,28 @@ def _lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
     if descriptor.root:
         homes = [*places(descriptor.root, homes, folder), folder]
     listed = Listed(tree, folder)
-    layout = Layout("yolo", {}, hints=descriptor.hints, notes=listed.notes, described=True)
+    layout = Layout(
+        "yolo",
+        {},
+        hints=descriptor.hints,
+        notes=listed.notes,
+        listed_images=listed.images,
+        described=True,
+    )
     for split, entries in descriptor.entries.items():
-        labels: list[str] = []
+        by_entry = []
         for entry in entries:
             tree.refusal = None
             if found := _labels_of_entry(tree, listed, entry, homes, folder):
-                labels = sorted({*labels, *found}) if labels else found
+                by_entry.append(found)
                 continue
             layout.missing[split] = tree.refusal or InputError(
                 Reason.NOT_FOUND,
                 f"{paths.name(descriptor.path)} gives {entry} for the {split} split, "
                 "and no YOLO label files were found for that",
             )
-        if labels:
-            layout.splits[split] = labels
+        if by_entry:
+            layout.splits[split] = sorted(set().union(*by_entry)) if by_entry[1:] else by_entry[0]
     return layout
 
 
@@ -170,7 +178,8 @@ def _preference(descriptor: Descriptor) -> tuple[int, bool, bool]:
 def _from_lists(tree: Tree, files: list[str]) -> Descriptor | None:
     named = [path for path in files if LIST_NAME.match(path, path.rfind("/"))]
     entries: dict[str, list[str]] = {}
-    for path, head in zip(named, tree.storage.read(named, 4096), strict=True):
+    for path, head in zip(named, tree.storage.read(named, HEAD_BYTES), strict=True):
+        refuse_pointer(head, path)
         if is_image_list(head):
             entries.setdefault(split_of(paths.stem(path)), []).append(paths.name(path))
     return Descriptor(named[0], entries) if "train" in entries else None
@@ -197,6 +206,8 @@ def _yaml(path: str, text: str) -> dict[str, Any]:
 def _darknet(tree: Tree, path: str, text: str) -> dict[str, Any]:
     pairs = (line.split("#")[0].partition("=") for line in text.splitlines())
     values: dict[str, Any] = {key.strip(): value.strip() for key, _, value in pairs}
+    # Here it names a metric, not a split.
+    values.pop("eval", None)
     folder = paths.parent(path)
     for place in places(values.pop("names", ""), [folder], folder):
         if tree.kind(place) == "file":

@@ -20,11 +20,11 @@ def places(written: str, homes: list[str], folder: str, tails: bool = True) -> I
     """Where a path may be: from each of `homes`, then by its tails below `folder`."""
     written = written.strip().replace("\\", "/")
     is_absolute = re.match(r"/|\w+:/", written)
-    if written.startswith("../"):
-        # Roboflow writes ../train/images for train/images.
-        yield paths.normal(posixpath.join(folder, written[3:]))
     for home in homes:
         yield paths.normal(written if is_absolute else posixpath.join(home, written))
+        if home == homes[0] and written.startswith("../"):
+            # Roboflow writes ../train/images for train/images.
+            yield paths.normal(posixpath.join(folder, written[3:]))
     steps = [step for step in written.split("/") if step not in ("", ".", "..")]
     for first in range(len(steps) if tails else 0):
         yield posixpath.join(folder, *steps[first:])
@@ -42,12 +42,14 @@ class Listed:
         self._folder = folder
         self._labels_in = cache(self._find_labels_in)
         self.notes: list[str] = []
+        self.images: dict[str, str] = {}
 
     def labels_of_list(self, list_path: str, homes: list[str]) -> list[str]:
         """The label files of the images in a list file."""
-        stems: dict[str, set[str]] = defaultdict(set)
+        stems: dict[str, dict[str, str]] = defaultdict(dict)
         for line in listed_paths(self._tree.read(list_path)):
-            stems[line.rpartition("/")[0]].add(paths.stem(line))
+            folder, _, name = line.rpartition("/")
+            stems[folder][paths.stem(name)] = name
         homes = [paths.parent(list_path), *homes]
         labels = [
             label
@@ -59,12 +61,16 @@ class Listed:
             self.notes.append(f"{name} lists {unlabelled:,} images that have no label file")
         return sorted(set(labels))
 
-    def _labels_of_images(self, written: str, stems: set[str], homes: list[str]) -> list[str]:
+    def _labels_of_images(self, written: str, stems: dict[str, str], homes: list[str]) -> list[str]:
+        """`stems` has the name of each image."""
         for place in (*places(written, homes, self._folder), self._folder):
             for candidate in label_folders(place):
                 known = self._labels_in(candidate)
-                if labels := [known[stem] for stem in stems if stem in known]:
-                    return labels
+                if images := {
+                    known[s]: f"{place}/{name}" for s, name in stems.items() if s in known
+                }:
+                    self.images |= images
+                    return list(images)
         return []
 
     def _find_labels_in(self, folder: str) -> dict[str, str]:

@@ -1,14 +1,15 @@
 """YOLO: one text file an image, one object a row, in fractions of the image.
 
 After the class, a row holds a box (centre and size) or a polygon, of which an oriented box is one.
-A confidence may follow either; keypoints or whole-number attributes may follow a box.
+A confidence may follow either; keypoints or whole-number attributes may follow a box. A
+tracker's rows have an identity between the class and the box.
 """
 
 import re
 
 import numpy as np
 
-from anchorsmith.arrays import F64, Mask, any_in_row
+from anchorsmith.arrays import F64, Indices, Mask, any_in_row
 from anchorsmith.formats.base import Hints
 from anchorsmith.formats.labels import (
     Images,
@@ -53,10 +54,19 @@ def select(files: list[str]) -> list[str]:
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     rows = split_rows(files)
-    numbers = rows.columns(0, 5)
-    class_ids, boxes = numbers[:, 0], numbers[:, 1:].copy()
+    if (joined := _joined_boxes(rows)).size:
+        rows = rows.in_pieces(joined, 5)
+    numbers, has_extra = rows.columns(0, 5), np.zeros(len(rows), bool)
+    if (sixes := np.flatnonzero(rows.widths == 6)).size:
+        rest = rows.numbers[rows.starts[sixes, None] + np.arange(1, 6)]
+        with_identity = (
+            (rest[:, 0] % 1 == 0) & (np.abs(rest[:, 1:]) <= 1).all(axis=1) & (rest[:, 1] % 1 != 0)
+        )
+        numbers[sixes[with_identity], 1:] = rest[with_identity, 1:]
+        has_extra[sixes] = ~with_identity & ((rest[:, 4] < 0) | (rest[:, 4] > 1))
+    class_ids, boxes = numbers[:, 0], numbers[:, 1:]
     in_pixels = np.abs(boxes) > LARGEST_FRACTION
-    corners = to_corners(boxes, "cxcywh")
+    corners = to_corners(boxes, hints.box_layout or "cxcywh")
 
     if (polygons := np.flatnonzero(_are_polygons(rows, hints))).size:
         corners[polygons] = rows.enclosing(polygons, 1, (rows.widths[polygons] - 1) // 2)
@@ -67,6 +77,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     cases = (
         (Skip.MALFORMED, (rows.widths < 5) | ~has_class),
         (Skip.NOT_NORMALIZED, any_in_row(in_pixels) & ~any_in_row(np.isinf(numbers[:, 1:]))),
+        (Skip.EXTRA_COLUMN, has_extra),
     )
     corners[rows.widths < 5] = np.nan
     return Labels(
@@ -78,7 +89,20 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         classes=classes,
         lines=rows.lines,
         skips=skips_where(len(rows), cases),
+        texts=files,
     )
+
+
+def _joined_boxes(rows: Rows) -> Indices:
+    """The rows that are several boxes, each with a class and within the image."""
+    found = [np.zeros(0, np.int64)]
+    for width in np.unique(rows.widths[(rows.widths > 5) & (rows.widths % 5 == 0)]):
+        these = np.flatnonzero(rows.widths == width)
+        each = rows.numbers[rows.starts[these, None] + np.arange(width)].reshape(len(these), -1, 5)
+        centres, sides = each[..., 1:3], each[..., 3:]
+        inside = ((sides > 0) & (np.abs(centres - 0.5) + sides / 2 < 0.51)).all(axis=2)
+        found.append(these[(inside & (each[..., 0] % 1 == 0)).all(axis=1)])
+    return np.concatenate(found)
 
 
 def _are_polygons(rows: Rows, hints: Hints) -> Mask:

@@ -10,6 +10,7 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 from anchorsmith.server.jobs.connection import Database, key
 from anchorsmith.server.jobs.unit import Attempt, Unit, parse_units
 from anchorsmith.spec import names
+from anchorsmith.spec.resolve import READING_REVISION
 
 SCRATCH_FIELDS_A_CALL = 4
 
@@ -79,6 +80,8 @@ class Attempts:
             outcome=data,
             version=version,
             digests=output.digests,
+            reading_revision=READING_REVISION,
+            repin=int(attempt.job.repin),
             cache_key=output.cache_key,
             cache_hit=int(output.cache_hit),
         )

@@ -68,7 +68,7 @@ end
 function steps.succeed(given)
   if not holds_lease(given) then return end
   local job, version, result_name = job_of(given.unit), given.version, given.result_name
-  local conflict = version ~= '' and given.digests and pin(version, given.digests)
+  local conflict = version ~= '' and given.digests and pin(given)
   if conflict then return fail_job(job, 'VERSION_CONFLICT', conflict) end
 
   local outcome_key = result_name == '' and key('outcome', job) or key('result', result_name)
