@@ -37,7 +37,7 @@ test-consumers: $(PEERS)/installed
 	$(PEERS)/bin/pytest tests/consumers
 
 benchmark: $(PEERS)/installed
-	$(PEERS)/bin/python -m benchmarks $(ARGS)
+	PYTHONPATH=tests $(PEERS)/bin/python -m benchmarks $(ARGS)
 
 stubs: $(READY)
 	$(call stubs_into,src)

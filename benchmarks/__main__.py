@@ -4,9 +4,19 @@ from pathlib import Path
 import click
 
 from anchorsmith.pipeline.stages import warm_up
-from benchmarks import fitting, interfaces, reading, service
+from benchmarks import cost, fitting, interfaces, reading, service
 
-SUITES = ("reading", "commands", "overhead", "workers", "scale", "formats", "features", "fitting")
+SUITES = (
+    "reading",
+    "commands",
+    "overhead",
+    "workers",
+    "scale",
+    "formats",
+    "features",
+    "fitting",
+    "cost",
+)
 EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -28,6 +38,7 @@ def main(suites: tuple[str, ...], sizes: tuple[Path, ...], voc: Path | None) -> 
         "scale": service.scale,
         "formats": interfaces.formats,
         "features": interfaces.features,
+        "cost": cost.run,
         "fitting": partial(fitting.run, list(sizes)),
     }
     warm_up(everything=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from benchmarks import generate
 from benchmarks.generate import HEIGHT, WIDTH, Box, kept
+from support.datasets import Picture
+from support.formats import tfrecord
 
 Images = list[tuple[str, list[Box]]]
 
@@ -78,6 +80,19 @@ def _huggingface(name: str, boxes: list[Box]) -> object:
     return {"file_name": f"{name}.jpg", "objects": objects}
 
 
+def _via(images: Images) -> str:
+    def region(label: int, *sides: float) -> object:
+        shape = dict(zip(("x", "y", "width", "height"), sides, strict=True), name="rect")
+        return {"shape_attributes": shape, "region_attributes": {"class": label}}
+
+    return json.dumps(
+        {
+            n: {"filename": f"{n}.jpg", "regions": [region(*box) for box in boxes]}
+            for n, boxes in images
+        }
+    )
+
+
 def _csv(images: Images) -> str:
     rows = (_rows(f"{n}.jpg,{WIDTH},{HEIGHT}" + ",{c},{x0},{y0},{x1},{y1}\n")(b) for n, b in images)
     return "filename,width,height,class,xmin,ymin,xmax,ymax\n" + "".join(rows)
@@ -97,6 +112,11 @@ PER_IMAGE = {
     "kitti": ("txt", _rows("class{c} 0 0 -1.5 {x0} {y0} {x1} {y1} 1 1 1 1 1 1 0\n")),
     "dota": ("txt", _rows("{x0} {y0} {x1} {y0} {x1} {y1} {x0} {y1} class{c} 0\n")),
     "visdrone": ("txt", _rows("{x0},{y0},{w},{h},1,{c},0,0\n")),
+    "text-rows": ("txt", _rows("class{c} {x0} {y0} {x1} {y1}\n")),
+}
+COLUMNS = {
+    "text-rows": "class=1,xmin=2,ymin=3,xmax=4,ymax=5",
+    "text-table": "image=1,xmin=3,ymin=4,w=5,h=6,class=8",
 }
 ONE_FILE = {
     "cvat": ("annotations.xml", _cvat),
@@ -106,8 +126,15 @@ ONE_FILE = {
     "huggingface": ("metadata.jsonl", _lines(_huggingface)),
     "keras": ("list.txt", lambda images: "".join(f"{n}.jpg{_KERAS(b)}\n" for n, b in images)),
     "csv": ("labels.csv", _csv),
+    "via": ("via.json", _via),
+    "text-table": (
+        "gt.txt",
+        lambda images: "".join(
+            _rows(n + ",-1,{x0},{y0},{w},{h},1,{c},1.0\n")(b) for n, b in images
+        ),
+    ),
 }
-NAMES = ("voc", "coco", "yolo", *PER_IMAGE, *ONE_FILE, "parquet", "zip", "gztar")
+NAMES = ("voc", "coco", "yolo", *PER_IMAGE, *ONE_FILE, "tfrecord", "parquet", "zip", "gztar")
 
 
 @kept
@@ -119,6 +146,12 @@ def _written(folder: Path, name: str, count: int) -> None:
             (folder / f"{image}.{suffix}").write_text(text(boxes))
     elif name in ONE_FILE:
         (folder / ONE_FILE[name][0]).write_text(ONE_FILE[name][1](images))
+    elif name == "tfrecord":
+        made = (
+            Picture(n, [(str(c), *sides) for c, *sides in _corners(b)], WIDTH, HEIGHT)
+            for n, b in images
+        )
+        (folder / "a.tfrecord").write_bytes(tfrecord(made, generate.photo()))
     elif name == "parquet":
         from pyarrow import csv, parquet
 

@@ -252,3 +252,29 @@ def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):
     exported = service.client.export(name).text
     assert exported == cli("export", saved).stdout == cli("export", name, *server).stdout
     assert yaml.safe_load(exported)["anchors"] == yaml.safe_load(config.read_text())["anchors"]
+
+
+def test_a_count_of_anchors_is_not_anchors_in_use(tmp_path):
+    config = write(tmp_path / "m.yaml", MODEL_YAML.replace(ANCHOR_BLOCK, "anchors: 3\n"))
+    assert not anchorsmith.fit(SIZES, config=config).message.HasField("verdict")
+    with pytest.raises(InputError, match="no anchors to check"):
+        anchorsmith.check(SIZES, config=config)
+
+
+@pytest.mark.parametrize(
+    ("written", "words"), [("", "cannot be"), ("99,99 40,40 9,9", "finest level first")]
+)
+def test_current_anchors_that_are_missing_or_upside_down(written, words):
+    assert words in str(datasets.refusal(SIZES, detector="yolov5", current=written))
+
+
+def test_a_result_with_new_masks_says_so_and_passes_its_check(tmp_path):
+    source = datasets.write_voc(
+        tmp_path / "set", [datasets.Picture(f"{n}", [("cat", 0, 0, 5, 3)]) for n in range(40)]
+    )
+    result = anchorsmith.fit(source, detector="yolov4-tiny")
+    assert any("change the masks" in reason for reason in result.message.verdict.reasons)
+    assert (
+        cli("check", source, "--result", write(tmp_path / "r.json", result.to_json())).returncode
+        == 0
+    )

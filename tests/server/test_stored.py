@@ -56,3 +56,16 @@ def test_what_a_newer_release_stored_is_refused(stack, tmp_path):
     with pytest.raises(ServiceError):
         stack.client.submit(tmp_path)
     assert not stack.redis.keys("anchorsmith:job*")
+
+
+def test_a_pin_of_an_earlier_reading_can_be_renewed_and_keeps_its_results(stack, tmp_path):
+    shutil.copy(STORED / "layout-1.aof", stack.folder / "appendonly.aof")
+    stack.start(job_seconds=1e10)
+    client, version = stack.client, {"dataset": "generated", "version": "1"}
+    source = write_voc(tmp_path / "a", pictures(seed=5))
+    with pytest.raises(InputError, match=r"reading of some files has changed.*--repin"):
+        client.fit(source, **version)
+    renewed = client.fit(source, repin=True, **version)
+    assert list(client.results(**version)) == [renewed, Result.load(STORED / "result-1.json")]
+    with pytest.raises(InputError, match="give the changed data a new version"):
+        client.fit(write_voc(tmp_path / "b", pictures(seed=6)), repin=True, **version)

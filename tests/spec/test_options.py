@@ -49,7 +49,12 @@ def test_text_parses_into_the_type_of_its_field(name):
 @pytest.mark.parametrize("task", TASKS.values(), ids=lambda task: task.name)
 def test_a_command_has_the_options_of_its_task(task):
     flags = {parameter.name for parameter in commands.commands[task.name].params}
-    assert flags & OPTIONS.keys() == task.options.keys() - {"problems", "other", "unmasked"}
+    assert flags & OPTIONS.keys() == task.options.keys() - {
+        "problems",
+        "other",
+        "unmasked",
+        "no_current",
+    }
 
 
 @pytest.mark.parametrize(

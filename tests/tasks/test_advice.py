@@ -207,3 +207,36 @@ def test_small_faces_reach_the_foreground_threshold(public, detector, least):
 )
 def test_verdicts_on_public_data(public, name, decision):
     assert anchorsmith.fit(public(name), detector="yolov5").message.verdict.decision == decision
+
+
+def test_a_small_class_is_not_given_up_and_a_dropped_one_is_named(tmp_path):
+    made = [Picture(f"{n}", [("cat", 0, 0, 12 + n % 3, 12)], 640, 640) for n in range(5000)]
+    made += [Picture(f"b{n}", [("dog", 0, 0, 600, 600)], 640, 640) for n in range(29)]
+    made += [Picture(f"c{n}", [("bird", 0, 0, 1.5, 1.5)], 640, 640) for n in range(20)]
+    dog = anchorsmith.fit(
+        write_coco(tmp_path, made), detector="tensorflow"
+    ).message.breakdown.classes[-1]
+    assert dog.fitted.matched > 0.6 * dog.current.matched > 0
+    assert "100.0% of the class bird" in anchorsmith.check(tmp_path, detector="yolov5").notes[0]
+
+
+def test_an_input_too_small_to_train_on_does_not_look_good(tmp_path):
+    made = [Picture(f"{n}", [("cat", 0, 0, 6 + n % 9, 12)], 640, 640) for n in range(90)]
+    write_coco(tmp_path, made)
+    points = anchorsmith.sweep(
+        tmp_path, detector="yolov5", over="size", values=[96, 320, 640]
+    ).points
+    assert [(round(p.metrics.dropped, 1), p.knee) for p in points] == [
+        (1.0, False),
+        (0, True),
+        (0, False),
+    ]
+    check = anchorsmith.check(tmp_path, detector="yolov5", size=96, current="3,3 9,9 20,20")
+    assert "large enough" in check.failures[0]
+
+
+def test_sizes_rise_from_level_to_level_and_few_boxes_can_be_weighted():
+    for detector in ("torchvision", "detectron2-retinanet"):
+        levels = anchorsmith.fit(plain.random_sizes(3000) / 3, detector=detector).levels
+        assert (np.diff([size for level in levels for size in level.sizes]) >= 0).all()
+    assert anchorsmith.fit([[300, 4]], detector="yolov5", weight="scale").metrics.matched > 0.9

@@ -33,9 +33,7 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
         spec["current"] = {"pixels": numbers.flat(earlier)}
         # A config or a detector that is named now has the say on how they are used.
         if not (spec["config"] or spec["detector"]):
-            spec |= {
-                name: value for name, value in _use_of(earlier.spec).items() if spec[name] is None
-            }
+            spec |= {name: value for name, value in _use_of(earlier).items() if spec[name] is None}
     outcome = run_task(v1.Spec.CHECK, source, spec, server).check
     show(outcome, as_json)
     sys.exit(0 if outcome.passed else 1)
@@ -86,6 +84,9 @@ def apply(
 
     config, anchors = Config(file), find_result(result, server)
     edit = config.edit(anchors, force, strides or ())
+    if edit.before == edit.after:
+        click.echo(f"{file} already has these anchors.", err=diff)
+        return
     if diff:
         before, after = edit.before.splitlines(True), edit.after.splitlines(True)
         click.echo("".join(difflib.unified_diff(before, after, file, file)), nl=False)
@@ -98,8 +99,9 @@ def apply(
         click.echo(note, err=diff)
 
 
-def _use_of(fitted: v1.Spec) -> dict[str, Any]:
+def _use_of(result: v1.AnchorSet) -> dict[str, Any]:
     """The options that say how a result's anchors meet the boxes."""
+    fitted = result.spec
     names = "detector", "strides", "anchor_t", "match_iou", "augment", "hyperparameters"
     use = {field.name: value for field, value in fitted.ListFields() if field.name in names}
     use["resize"] = v1.Spec.Resize.Name(fitted.resize)
@@ -110,4 +112,10 @@ def _use_of(fitted: v1.Spec) -> dict[str, Any]:
         use["hyperparameters"] = {**fitted.hyperparameters, "scale": fitted.scale_jitter}
     if fitted.detector and PROFILES[fitted.detector].only_decodes:
         use["detector"] = "yolov5"
+    # They are written with a mask for every anchor.
+    if fitted.detector == "darknet-v4-tiny":
+        use["detector"] = "darknet-tiny"
+    # Such a result has a threshold for anchors that are centred on their boxes.
+    if fitted.detector and result.algorithm_revision == 1:
+        use.pop("match_iou", None)
     return use

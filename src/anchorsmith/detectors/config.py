@@ -61,6 +61,7 @@ class Config:
         spec.anchors = model.levels * model.anchors_a_level
         spec.current.extend(v1.Anchor(width=w, height=h) for w, h in model.anchors)
         spec.size.width, spec.size.height = model.size or YOLOV5.size
+        spec.no_current = not model.anchors
         spec.unmasked.extend(v1.Anchor(width=w, height=h) for w, h in model.unmasked)
         spec.hyperparameters.update(model.hyperparameters)
         return spec
@@ -72,6 +73,8 @@ class Config:
             spec.resize or PROFILES[spec.detector].resize,
             self.model.anchors_a_level,
         )
+        if list(strides) != sorted(set(strides)):
+            raise invalid(f"strides must be rising, not {list(strides)}")
         if len(spec.current) != spec.anchors:
             raise invalid(f"{self.path} does not list {each} anchors for each head")
         levels = [

@@ -29,6 +29,8 @@ class Terms(NamedTuple):
     slots_a_level: int
     ratios: int
     even_sides: bool
+    must_rise: bool
+    """Whether each level's sizes are to stay above those of the level before."""
     rule: Rule
     objective: Objective
     match_weight: float
@@ -59,8 +61,13 @@ def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
     record = climb(table, best, terms, POLISH_STEP)
     for members in _interchangeable(goal):
         best[members] = np.sort(best[members])
-    for place in range(len(best))[::-1]:
-        trial = np.where(np.arange(len(best)) == place, start, best)
+    places = np.arange(len(best))
+    # Sizes must keep rising, so one may be able to go back only with all that follow it.
+    tails = [
+        (places >= first) & (places < len(best) - goal.ratios) for first in places[: -goal.ratios]
+    ]
+    for back in (*tails, *(places == place for place in places[::-1])):
+        trial = np.where(back, start, best)
         if (reached := worth_of(table, trial, terms)) > record - LEAST_GAIN:
             best, record = trial, reached
     return [
@@ -88,6 +95,8 @@ def _terms(goal: Goal) -> Terms:
         each,
         goal.ratios,
         trainer.even_sides,
+        goal.form == "sizes"
+        and bool((np.diff(trainer.start[:: goal.ratios].prod(axis=1)) > 0).all()),
         trainer.rule,
         goal.objective,
         trainer.match_weight,
@@ -150,6 +159,10 @@ def anchors_of(unknowns: F64, terms: Terms) -> F64:
 
 @kernel
 def worth_of(table: F32, unknowns: F64, terms: Terms) -> int:
+    each = terms.slots_a_level
+    for first in range(each, len(terms.owners) if terms.must_rise else 0, each):
+        if unknowns[first : first + each].min() < unknowns[first - each : first].max():
+            return -1
     anchors, best = anchors_of(unknowns, terms), np.zeros((2, table.shape[1]), np.float32)
     for j in range(len(anchors)):
         a, b, level = (

@@ -42,10 +42,11 @@ def helped(before: Shares, after: Shares, changes: int = 1) -> Indices:
 
 
 def harmed(before: Shares, after: Shares) -> Indices:
-    """The sizeable classes that lose anything, the most first."""
+    """The sizeable classes that lose anything, and any that lose many boxes; the most first."""
     gains = after.by_class - before.by_class
     order = np.argsort(gains, kind="stable")
-    return order[((gains < 0) & (before.boxes >= SIZEABLE_CLASS))[order]]
+    counts = (before.boxes >= SIZEABLE_CLASS) | (np.rint(-gains * before.boxes) >= FEWEST_BOXES)
+    return order[((gains < 0) & counts)[order]]
 
 
 def harmless(before: Shares, after: Shares) -> bool:

@@ -38,7 +38,7 @@ def parse_json(data: bytes, shape: type[T]) -> T:
         # Python's json module writes NaN, which is not JSON. It should cost one box, not the file.
         repaired, repairs = NON_FINITE.subn(b"null", to_utf8(data))
         if not repairs:
-            raise Unreadable(NOT_UTF8 if isinstance(error, UnicodeError) else str(error)) from None
+            raise Unreadable(NOT_UTF8 if "utf-8" in str(error).lower() else str(error)) from None
     return parse_json(repaired, shape)
 
 

@@ -95,6 +95,8 @@ def _sweep(sweep: v1.Sweep) -> str:
     extras = {}
     if sweep.spec.ceiling:
         extras["Ceiling"] = [point.metrics.ceiling for point in sweep.points]
+    if any(point.metrics.dropped for point in sweep.points):
+        extras["Dropped"] = [point.metrics.dropped for point in sweep.points]
     if over == "SIZE":
         extras["Current IoU"] = [point.current.mean_iou for point in sweep.points]
         name = "Current matched" if sweep.spec.detector else "Current BPR"

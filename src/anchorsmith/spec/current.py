@@ -39,7 +39,7 @@ def set_current(spec: v1.Spec, value: Any) -> None:
         strides = spec.strides or (
             profile.strides if profile else (32,) if len(spec.current) % 3 else (8, 16, 32)
         )
-        if unit not in ("", "pixels", "cells"):
+        if not numbers or unit not in ("", "pixels", "cells"):
             raise ValueError(unit)
     except (TypeError, ValueError, KeyError, ZeroDivisionError, OverflowError):
         example = EXAMPLES[profile.form if profile else "pairs"]
@@ -53,6 +53,10 @@ def set_current(spec: v1.Spec, value: Any) -> None:
             "the current anchors look like cells of a grid, as Darknet v2 and YOLOv5's checkpoints "
             'hold them; say which they are, as in --current "cells=1.25,1.63 ..." or "pixels=..."'
         )
+    each = len(spec.current) // len(strides)
+    areas = [anchor.width * anchor.height for anchor in spec.current]
+    if profile and each and sum(areas[:each]) > sum(areas[-each:]):
+        raise invalid("the current anchors have the largest first; give the finest level first")
 
 
 def _look_like_cells(anchors: Sequence[v1.Anchor], strides: Sequence[int]) -> bool:

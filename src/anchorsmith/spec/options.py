@@ -101,6 +101,7 @@ class Matching(TypedDict, total=False):
     hyperparameters: Annotated[
         Mapping[str, float], Option(f"Of {', '.join(HYPERPARAMETERS)}.", "NAME=VALUE,...")
     ]
+    no_current: Annotated[bool, Option("The model has no anchors yet.", flag=None)]
     unmasked: Annotated[
         Iterable[Any], Option("Anchors in Darknet's list that no mask uses.", flag=None)
     ]

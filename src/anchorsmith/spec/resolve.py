@@ -87,6 +87,9 @@ def swept_fits(spec: v1.Spec) -> list[v1.Spec]:
         each.MergeFrom(spec)
         for field in ("task", "over", "values"):
             each.ClearField(field)
+        if name == "anchors" and each.detector and PROFILES[each.detector].counts:
+            each.ClearField("levels")
+            each.ClearField("strides")
         set_option(each, name, int(value) if name == "anchors" else value)
         # Else the point with as many anchors as are in use would be of another kind than the rest.
         each.refit = each.refit or (name == "anchors" and bool(each.detector))
@@ -103,6 +106,8 @@ def _check_detector(spec: v1.Spec, profile: Profile | None, given: set[str]) -> 
             f"was trained with: `anchorsmith export MODEL.pt --for {spec.detector}`. To find "
             "anchors to train with, use --for yolov5"
         )
+    if profile and profile.form != "pairs" and spec.by_level:
+        raise invalid(f"{spec.detector} is fitted on its own grid, so it takes no by_level")
     for name, value in spec.hyperparameters.items():
         _one_of("a hyperparameter", name or " ", HYPERPARAMETERS)
         within(name, value, *HYPERPARAMETERS[name])
@@ -117,7 +122,7 @@ def _resolve_matching(spec: v1.Spec, profile: Profile | None, fits: bool) -> Non
         for side in (anchor.width, anchor.height):
             within("a side of a current anchor", side, 0.01, MAX_SIDE_PX)
     resolve_levels(spec, profile, equal_levels=fits)
-    if not (fits or spec.current or has_stock(spec)):
+    if not (fits or has_anchors_in_use(spec)):
         raise invalid(
             "there are no anchors to check; give a --config that lists them, or --current"
         )
@@ -135,6 +140,10 @@ def _resolve_method(spec: v1.Spec, profile: Profile | None) -> None:
         within("restarts", spec.restarts, 1, MAX_RESTARTS)
     elif spec.over != v1.Spec.METHOD:
         spec.restarts = 1 if classic else RESTARTS
+
+
+def has_anchors_in_use(spec: v1.Spec) -> bool:
+    return bool(spec.current) or (has_stock(spec) and not spec.no_current)
 
 
 def has_stock(spec: v1.Spec) -> bool:

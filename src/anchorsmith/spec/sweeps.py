@@ -3,6 +3,7 @@
 import re
 
 from anchorsmith import v1
+from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.errors import invalid
 from anchorsmith.spec.keywords import choices
 
@@ -20,7 +21,8 @@ def sweep_values(spec: v1.Spec) -> list[str]:
         values = list(spec.values or SIZES)
     else:
         step = spec.levels * (spec.ratios or 1)
-        ranges = spec.values or [f"1-{max(18, 6 * step)}"]
+        only = [str(count) for count, _ in PROFILES[spec.detector].counts] if spec.detector else []
+        ranges = spec.values or only or [f"1-{max(18, 6 * step)}"]
         values = [str(count) for text in ranges for count in _counts(text, step)]
     values = list(dict.fromkeys(values))
     if not 1 <= len(values) <= MOST_VALUES:

@@ -28,6 +28,7 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
     )
     tests = [
         (share, served.overall, spec.min_bpr),
+        ("the share that is large enough to train on", 1 - checked.metrics.dropped, 0.5),
         ("mean IoU", checked.metrics.mean_iou, spec.min_iou),
         ("fitness", checked.metrics.fitness, spec.min_fitness),
         *(

@@ -112,7 +112,11 @@ def _noise(inputs: Inputs, solutions: Solutions) -> list[float]:
     gains = []
     for shuffle, (a, b) in enumerate(_shuffles(inputs)):
         kept, refitted = anchors_of(f"a {shuffle}", a), anchors_of(f"b {shuffle}", b)
-        gains.append(_gains(b.scores(kept), b.scores(refitted)))
+        try:
+            gains.append(_gains(b.scores(kept), b.scores(refitted)))
+        except InputError:
+            # The trainer would drop all of this half.
+            gains.append((0.0, 0.0))
     reach = np.mean(gains, axis=0) + DEVIATIONS * np.std(gains, axis=0, ddof=1)
     return list(reach.clip(0).tolist())
 

@@ -8,7 +8,7 @@ from anchorsmith import v1
 from anchorsmith.engine.search import ALGORITHM_REVISION
 from anchorsmith.results.result import Result
 from anchorsmith.results.saved import FORMAT_VERSION
-from anchorsmith.spec.resolve import has_stock
+from anchorsmith.spec.resolve import has_anchors_in_use
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 from anchorsmith.tasks.charts import charts, worst_boxes
 from anchorsmith.tasks.fitting import fitted, search_for
@@ -49,7 +49,7 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.AnchorSet:
     if shortlist := solutions.get("without floors"):
         unbound = scorer.scores(shortlist[0].anchors)
         result.without_floors.CopyFrom(unbound.overall())
-    if spec.current or has_stock(spec):
+    if has_anchors_in_use(spec):
         result.verdict.CopyFrom(judge(current, ours.scores, ours.forgone, unbound))
     return result
 

@@ -112,4 +112,6 @@ def _draw_weights(scorer: Scorer, goal: Goal) -> F64:
     if not weighting:
         return advice.draw_weights(seen, goal.for_trainer().sparing)
     counts = advice.draw_weights(seen, sparing=False)
-    return counts * choice.weights(seen.columns[:2], seen.groups // len(BANDS), weighting, counts)
+    return counts * choice.weights(
+        seen.columns[:2], seen.groups // len(BANDS), weighting, counts * (1e6 / counts.sum())
+    )

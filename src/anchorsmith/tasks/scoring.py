@@ -16,7 +16,7 @@ from anchorsmith.engine.gains import CLASS_GAIN, TRAINING_CLASS_GAIN, Shares
 from anchorsmith.engine.score import BANDS, Tally, means, tally
 from anchorsmith.errors import printable
 from anchorsmith.tasks.base import Inputs
-from anchorsmith.tasks.trainer import masks_of, rule_of, seen_by_trainer, to_array
+from anchorsmith.tasks.trainer import masks_of, rule_of, seen_by_trainer, to_array, too_small
 
 
 class Scorer:
@@ -29,6 +29,10 @@ class Scorer:
     @cached_property
     def training_boxes(self) -> TrainingBoxes:
         return seen_by_trainer(self.boxes, self.spec)
+
+    @cached_property
+    def dropped(self) -> float:
+        return round(float(too_small(self.boxes, self.spec).mean()), 8)
 
     @cached_property
     def current(self) -> "Scores":
@@ -93,7 +97,10 @@ class Scores:
         return Shares.of(found.served, found.seen, found.annotated, least)
 
     def overall(self) -> v1.Metrics:
-        return self.metrics((0, 1))[0]
+        (metrics,) = self.metrics((0, 1))
+        if self.scorer.spec.detector:
+            metrics.dropped = self.scorer.dropped
+        return metrics
 
     def baseline(self, title: str) -> v1.Baseline:
         return v1.Baseline(title=title, anchors=to_messages(self.anchors), metrics=self.overall())

@@ -30,7 +30,7 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Sweep:
             sweep.dataset.CopyFrom(scorer.boxes.dataset)
         ours = fitted(scorer, solutions.get(value, []))
         sweep.points.add(value=value, levels=ours.levels(), metrics=ours.metrics(), current=current)
-        scores.append(deciding_score(ours.scores))
+        scores.append(deciding_score(ours.scores) * (1 - sweep.points[-1].metrics.dropped))
     if spec.over != v1.Spec.METHOD:
         sides = np.sqrt([each.size.width * each.size.height for each in fits])
         places = sides if spec.over == v1.Spec.SIZE else np.array([f.anchors for f in fits], float)

@@ -7,14 +7,15 @@ from dataclasses import asdict
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F64
+from anchorsmith.arrays import F64, Mask
 from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.dataset.resize import tile_px
 from anchorsmith.detectors.profiles import PROFILES, crossed
 from anchorsmith.engine.assignment import Masks, Rule
 from anchorsmith.engine.augment import Augmentation, TrainingBoxes, training_boxes
+from anchorsmith.engine.gains import FEWEST_BOXES, TRAINING_CLASS_GAIN
 from anchorsmith.engine.goal import Trainer
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import InputError, Reason, printable
 from anchorsmith.spec.resolve import has_stock
 
 NOTABLE_SHARE = 0.01
@@ -47,16 +48,34 @@ def seen_by_trainer(boxes: InputBoxes, spec: v1.Spec) -> TrainingBoxes:
     return seen
 
 
+def too_small(boxes: InputBoxes, spec: v1.Spec) -> Mask:
+    """The boxes that the trainer drops for their size. No anchor can help those."""
+    return np.asarray(np.minimum(*boxes.sizes) <= PROFILES[spec.detector].training.smallest_px)
+
+
 def notes_on_dropped(boxes: InputBoxes, spec: v1.Spec) -> list[str]:
-    """No anchor can help a box that the trainer drops for its size."""
-    if not (smallest := spec.detector and PROFILES[spec.detector].training.smallest_px):
+    if not (spec.detector and (dropped := too_small(boxes, spec)).any()):
         return []
-    short_sides = np.minimum(*boxes.sizes)
-    if (share := (short_sides <= smallest).mean()) < NOTABLE_SHARE:
-        return []
-    note = (
-        f"{spec.detector} drops boxes with a side of {smallest:g} px or less: {share:.1%} of these."
+    subject, concerned = "these", np.ones_like(dropped)
+    if dropped.mean() < NOTABLE_SHARE:
+        counts = np.bincount(boxes.classes[dropped], minlength=len(boxes.class_names))
+        shares = (
+            counts
+            / np.bincount(boxes.classes, minlength=len(counts)).clip(1)
+            * (counts >= FEWEST_BOXES)
+        )
+        if shares.max() < TRAINING_CLASS_GAIN:
+            return []
+        subject, concerned = (
+            f"the class {printable(boxes.class_names[shares.argmax()])}",
+            boxes.classes == shares.argmax(),
+        )
+    smallest, short_sides = (
+        PROFILES[spec.detector].training.smallest_px,
+        np.minimum(*boxes.sizes)[concerned],
     )
+    note = f"{spec.detector} drops boxes with a side of {smallest:g} px or less: "
+    note += f"{dropped[concerned].mean():.1%} of {subject}."
     if spec.HasField("size"):
         factor = smallest / float(np.quantile(short_sides, NOTABLE_SHARE, method="lower"))
         width, height = (
@@ -141,11 +160,7 @@ def _likes_of(in_use: F64, spec: v1.Spec) -> F64:
             crossed(sizes, 2 ** np.linspace(-1, 1, spec.ratios) if spec.ratios > 1 else [1])
         )
     levels = []
-    kept = (
-        np.split(in_use, spec.levels)
-        if len(in_use) % spec.levels == 0
-        else [in_use[:0]] * spec.levels
-    )
+    kept = np.array_split(in_use, spec.levels)
     for stride, own in zip(spec.strides, kept, strict=True):
         shapes = [(3 + n // 2, 3 + n // 2 + n % 2 * 2) for n in range(2 * each)]
         others = [pair for w, h in shapes if (pair := [stride * w, stride * h]) not in own.tolist()]

@@ -57,11 +57,12 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
         current.scorer.boxes.class_names,
         current.anchors.tolist() == fitted.anchors.tolist(),
     )
-    reasons = []
+    reasons, theirs = [], "current" if spec.current else "stock"
+    has_idle_anchor = gives_best_anchor(spec) and current.overall().matched < 1
     for subject, old, new in _changes(current, fitted, f"the boxes that {spec.detector} trains on"):
         then = "" if is_same and old == new else f", and {1 - new:.1%} with the fitted ones"
         reasons.append(
-            f"Of {subject}, {1 - old:.1%} {shortfall(spec)} with the current anchors{then}."
+            f"Of {subject}, {1 - old:.1%} {shortfall(spec)} with the {theirs} anchors{then}."
         )
     if not harmless(before, after):
         whom = [
@@ -72,15 +73,24 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
         reasons.append(f"The fitted anchors serve fewer boxes {[*whom, 'in all'][0]}.")
     elif worthwhile(before, after):
         reasons.append(
-            "The fitted anchors serve boxes that the current ones miss, at no cost to any class."
+            "The fitted anchors serve boxes that those miss, and no sizeable class loses any."
         )
-    elif not is_same:
-        reasons.append("The fitted anchors serve few boxes or none that the current ones miss.")
+    elif has_idle_anchor or not is_same:
+        reasons.append("The fitted anchors serve few boxes or none that those miss.")
     else:
         reasons.append(
             f"No change was found that serves {OVERALL_GAIN:.0%} more of all boxes, or "
             f"{before.class_gain:.0%} more of a class, and costs no class anything. So "
-            "these are the current anchors; --refit fits new ones regardless."
+            f"these are the {theirs} anchors; --refit fits new ones regardless."
+        )
+    if has_idle_anchor:
+        reasons.append(
+            "The current masks leave out an anchor, and its boxes with it. The fitted masks use "
+            "every anchor, so change the masks too."
+        )
+    if len(current.anchors) != len(fitted.anchors):
+        reasons.append(
+            f"These are {len(fitted.anchors)} anchors in place of {len(current.anchors)}."
         )
     is_notable = forgone and forgone.overall >= after.overall + OVERALL_GAIN
     if forgone and is_notable and (losers := harmed(before, forgone)).size:

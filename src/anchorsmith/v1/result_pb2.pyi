@@ -60,18 +60,20 @@ class Level(_message.Message):
     def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ..., sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Metrics(_message.Message):
-    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling")
+    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling", "dropped")
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     BPR_FIELD_NUMBER: _ClassVar[int]
     MATCHED_FIELD_NUMBER: _ClassVar[int]
     CEILING_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
     mean_iou: float
     fitness: float
     bpr: float
     matched: float
     ceiling: float
-    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ...) -> None: ...
+    dropped: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ..., dropped: _Optional[float] = ...) -> None: ...
 
 class Charts(_message.Message):
     __slots__ = ("low_px", "high_px", "density", "current_iou", "fitted_iou", "worst")

@@ -26,7 +26,7 @@ def by_path(
             splits[split_of(paths.relative(home + "/", folder))] += members
             continue
         for path in members:
-            splits[split_of(paths.relative(path[: path.rfind(".")], folder))].append(path)
+            splits[split_of(paths.relative(f"{home}/{paths.stem(path)}", folder))].append(path)
     if splits.keys() == {"train", OTHER}:
         # One neighbour of `train` is another split. Among `bus` and `car`, it is a class.
         if len(others := _top_names(splits[OTHER], splits["train"], folder)) == 1:

@@ -81,9 +81,9 @@ def box_of(roles: Roles) -> tuple[str, ...]:
 
 
 def _place(names: list[str], column: str) -> int:
-    if _plain(column) in names:
-        return names.index(_plain(column))
-    return int(column) - 1 if column.isdecimal() and int(column) <= len(names) else -1
+    if column.isdecimal():
+        return int(column) - 1 if int(column) <= len(names) else -1
+    return names.index(_plain(column)) if _plain(column) in names else -1
 
 
 def _plain(name: str) -> str:

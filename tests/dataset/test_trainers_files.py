@@ -1,0 +1,79 @@
+"""The files that are read are those that the trainer would read."""
+
+import pytest
+
+from support.datasets import Picture, image, pictures, read, refusal, sizes_of, write, write_yolo
+from support.formats import write_as
+
+MADE = pictures(9)
+
+
+def test_a_listed_image_is_that_very_file(tmp_path):
+    write_yolo(tmp_path, MADE)
+    for picture in MADE:
+        image(tmp_path / "images" / f"{picture.name}.jpg", 50, 900)
+    write(tmp_path / "train.txt", "".join(f"images/{p.name}.png\n" for p in MADE))
+    assert read(tmp_path)[0] == sizes_of(MADE)
+    table = write_as("csv", tmp_path / "images", MADE) / "a.csv"
+    assert read(table, resize="letterbox")[0] == read(tmp_path, resize="letterbox")[0]
+
+
+def test_a_path_is_tried_as_written_first(tmp_path):
+    write_yolo(tmp_path, MADE, "train")
+    write_yolo(tmp_path / "sample", MADE[:2], "train")
+    assert read(write(tmp_path / "sample/data.yaml", "train: ../images/train"))[0] == sizes_of(MADE)
+
+
+def test_images_decide_what_is_in_a_split(tmp_path):
+    write_yolo(tmp_path, MADE[:6], "train")
+    write_yolo(tmp_path, MADE[6:8], "val")
+    write_yolo(tmp_path, MADE[6:], "train", images=False)
+    assert read(tmp_path)[0] == sizes_of(MADE[:6])
+    assert dict(read(tmp_path, resize="stretch")[1].skipped) == {"other_split": 8, "no_image": 4}
+    assert read(tmp_path, image_size=400)[0] == sizes_of(MADE[:6] + MADE[8:])
+
+
+def test_darknets_eval_is_no_split(tmp_path):
+    write_yolo(tmp_path, MADE, "val")
+    write(tmp_path / "val.txt", "".join(f"images/val/{p.name}.png\n" for p in MADE))
+    assert read(write(tmp_path / "a.data", "valid=val.txt\neval=coco\n"))[0] == sizes_of(MADE)
+
+
+def test_two_folders_of_labels_for_the_same_images(tmp_path):
+    (write_yolo(tmp_path, MADE) / "labels").rename(tmp_path / "tidy-labels")
+    write_yolo(tmp_path, pictures(9, seed=1), images=False)
+    assert "label the same image" in str(refusal(tmp_path))
+    assert read(tmp_path / "tidy-labels")[0] == sizes_of(MADE)
+
+
+def test_sequences_as_mot_has_them(tmp_path):
+    for name, side in (("a", 100), ("b", 200)):
+        image(tmp_path / name / "img1/000001.jpg", side, side)
+        write(tmp_path / name / "gt/gt.txt", "1,1,5,5,10,20,1,1,1\n")
+        write(tmp_path / name / "det/det.txt", "1,-1,5,5,11,21,0.4\n")
+    columns = {"image": "1", "xmin": "3", "ymin": "4", "w": "5", "h": "6"}
+    sizes, dataset = read(tmp_path, columns=columns, resize="letterbox", size=200)
+    assert (sizes, "together" in dataset.notes[-1]) == ([[10, 20], [20, 40]], True)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_a_column_of_splits(tmp_path, name):
+    write(tmp_path / name, "a.png,5,5,15,25,train\nb.png,5,5,35,45,val\n")
+    columns = dict(zip(("image", "xmin", "ymin", "xmax", "ymax", "split"), "123456", strict=True))
+    assert [read(tmp_path, columns=columns, split=s)[0] for s in ("", "val")] == [
+        [[10, 20]],
+        [[30, 40]],
+    ]
+
+
+def test_images_of_one_name_in_many_folders(tmp_path):
+    made = [
+        Picture(f"clip{n}/000001", [("cat", 0, 0, 10, 10)], 100 * n, 100 * n) for n in (1, 2, 4)
+    ]
+    for picture in made:
+        image(tmp_path / "frames" / f"{picture.name}.png", picture.width, picture.height)
+    assert read(write_as("csv", tmp_path, made), resize="letterbox", size=400)[0] == [
+        [10, 10],
+        [20, 20],
+        [40, 40],
+    ]
