@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import anchorsmith
+from anchorsmith.spec.parsing import parse
 from benchmarks import generate, other_formats
 from benchmarks.measure import ANCHORSMITH, command, duration, table, timed
 from benchmarks.stack import Running, running
@@ -34,10 +35,12 @@ def measure(stack: Running, task: str, sources: list[object], options: dict[str,
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "report.html")
 
+        keywords = {name: parse(name, value) for name, value in options.items()}
+
         def call(through: Any) -> Any:
             if task == "report":
-                return through.fit(*sources, **options).report(page)
-            return getattr(through, task)(*sources, **options)
+                return through.fit(*sources, **keywords).report(page)
+            return getattr(through, task)(*sources, **keywords)
 
         flags = [f"--output={page}"] if task == "report" else []
         for name, value in options.items():
@@ -83,7 +86,12 @@ def formats() -> None:
         for name in other_formats.NAMES:
             for boxes in (4000, 100_000):
                 source = other_formats.dataset(name, boxes)
-                yield [name, f"{boxes:,}", *measure(stack, "fit", [source], SIZE)]
+                columns = (
+                    {"columns": other_formats.COLUMNS[name]}
+                    if name in other_formats.COLUMNS
+                    else {}
+                )
+                yield [name, f"{boxes:,}", *measure(stack, "fit", [source], SIZE | columns)]
         yield ["yolo on S3 (moto)", "4,000", *measure(stack, "fit", [url], SIZE)]
 
     with bucket(other_formats.dataset("yolo", 4000)) as url, running(roots=(url,)) as stack:

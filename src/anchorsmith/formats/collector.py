@@ -13,6 +13,7 @@ from anchorsmith.formats.skips import Skip
 from anchorsmith.storage.limits import Limits
 
 BOXES_A_FLUSH = 8192
+WIDER = {"B": "i", "h": "f", "f": "d"}
 
 
 class Places(dict[Any, int]):
@@ -23,16 +24,19 @@ class Places(dict[Any, int]):
 
 
 class Column:
-    """Numbers that are added a block at a time, and never held twice."""
+    """Numbers that are added a block at a time, in the narrowest type that loses nothing."""
 
     def __init__(self, code: str) -> None:
         self._values: array[Any] = array(code)
 
     def extend(self, block: Any) -> None:
-        narrow = np.asarray(block).astype(self._values.typecode)
-        if self._values.typecode == "f" and not np.array_equal(narrow, block, equal_nan=True):
-            self._values, narrow = array("d", self._values), block
-        self._values.frombytes(narrow.tobytes())
+        with np.errstate(all="ignore"):
+            narrow = np.asarray(block).astype(code := self._values.typecode)
+        if code in WIDER and not np.array_equal(narrow, block, equal_nan=True):
+            self._values = array(WIDER[code], self._values)
+            self.extend(block)
+        else:
+            self._values.frombytes(narrow.tobytes())
 
     def whole(self) -> Any:
         return np.frombuffer(self._values, self._values.typecode)
@@ -43,7 +47,7 @@ class BoxColumns:
 
     def __init__(self) -> None:
         self.class_places, self._count, self._limits = Places(), 0, load(Limits)
-        self._columns = [Column(code) for code in "fiiiBB"]
+        self._columns = [Column(code) for code in "hiBiBB"]
 
     def extend(
         self,

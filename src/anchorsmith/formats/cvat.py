@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 
 from anchorsmith.formats.base import Format, Hints
@@ -21,7 +22,7 @@ def recognise(head: bytes) -> bool:
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    found, frames = Collector(), dict[tuple[str | None, str], int]()
+    found, frames = Collector(), defaultdict[str | None, dict[str, int]](dict)
     sizes: dict[str | None, tuple[str | None, str | None]] = {}
     for element in xml_children(files[0], "annotations", ("meta", "image", "track")):
         split = sys.intern(element.get("subset", ""))
@@ -36,9 +37,11 @@ def read(files: list[bytes], hints: Hints) -> Labels:
             task = element.get("task_id")
             size = sizes.get(task) or next(iter(sizes.values()), (None, None))
             for shape in element.iterchildren(*SHAPES):
-                if (key := (task, shape.get("frame", ""))) not in frames:
-                    frames[key] = found.image(f"frame_{key[1].zfill(6)}", *size, split=split)
-                _add(found, frames[key], element.get("label", ""), shape)
+                if (frame := sys.intern(shape.get("frame", ""))) not in frames[task]:
+                    name = sys.intern(f"frame_{frame.zfill(6)}")
+                    frames[task][frame] = found.image(name, *size, split=split)
+                _add(found, frames[task][frame], element.get("label", ""), shape)
+    frames.clear()
     return found.labels()
 
 

@@ -29,7 +29,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         for box in (line[2] or "").split():
             *corners, label = box.split(",")
             found.box(image, label, corners, number)
-    return found.labels(layouts=("xyxy",), texts=files)
+    return found.labels(layouts=("xyxy",))
 
 
 FORMAT = Format(("txt",), per_image=False, recognise=recognise, read=read)

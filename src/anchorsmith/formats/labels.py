@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 Floats = F32 | F64
 BoxLayout = Literal["xyxy", "xywh", "cxcywh"]
 
-BOXES_A_PIECE = 65_536
+BOXES_A_PIECE = 32_768
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Labels:
     images: Images
     image: Indices
     corners: Floats
-    """(n, 4) in one of `layouts`; NaN for what is no number. float32 if that loses nothing."""
+    """(n, 4) in one of `layouts`; NaN for what is no number. It may be of a narrow type."""
     normalized: bool
     """Whether corners are fractions of the image, not pixels."""
     class_names: Sequence[str]

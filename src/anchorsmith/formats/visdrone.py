@@ -16,7 +16,10 @@ CLASSES = (
 def recognise(head: bytes) -> bool:
     rows = (to_numbers(fields) for fields in first_rows(head))
     return any(
-        len(row) == 8 and not (row % 1).any() and row[4] in (0, 1) and {*row[6:]} <= {0, 1, 2}
+        len(row) == 8
+        and (row == np.rint(row)).all()
+        and row[4] in (0, 1)
+        and {*row[6:]} <= {0, 1, 2}
         for row in rows
     )
 

@@ -59,14 +59,15 @@ class Disk(Storage):
         size = head or SMALL_FILE_BYTES
         for path, descriptor in self._opened(paths):
             try:
-                data = os.read(descriptor, size)
-                if len(data) == size and not head:
-                    data = self._read_large(path, descriptor)
+                held = [os.read(descriptor, size)]
+                if len(held[0]) == size and not head:
+                    held = [self._read_large(path, descriptor)]
             except OSError as error:
                 raise _failure(path, error) from None
             finally:
                 os.close(descriptor)
-            yield data
+            # Not under a name, which would keep a large file in memory for as long as this waits.
+            yield held.pop()
 
     def open(self, path: str) -> io.BufferedIOBase:
         ((_, descriptor),) = self._opened([path])

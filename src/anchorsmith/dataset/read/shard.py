@@ -70,10 +70,11 @@ class _Reader:
             return
         contents = self._storage.read(files)
         while batch := _take(contents, BATCH_BYTES if self._format.per_image else 0):
-            for place, data in enumerate(batch, first):
-                refuse_pointer(data, files[place])
-            yield from self._parse(first, batch, list(map(len, batch)))
-            first += len(batch)
+            for place in range(len(batch)):
+                refuse_pointer(batch[place], files[first + place])
+            sizes = list(map(len, batch))
+            yield from self._parse(first, batch, sizes)
+            first += len(sizes)
 
     def _parse(self, first: int, batch: Any, sizes: list[int]) -> Iterator[Part]:
         """`first` is the place of the batch in the shard. Halving finds the unreadable files."""
@@ -90,6 +91,8 @@ class _Reader:
                     self._shard.splits, 1, nothing, problems=[problem], stored_bytes=sizes[0]
                 )
             return
+        if not (self._format.streams or labels.texts):
+            batch.clear()
         labels.images.files = labels.images.files + first
         self._limits.check("max_boxes", len(labels.image), "the number of boxes")
         self._refuse_garbled_classes(labels)

@@ -19,7 +19,7 @@ from anchorsmith.formats.text import lines_of
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
 """Not counting empty ones."""
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)

@@ -66,11 +66,13 @@ def to_labels(batches: Iterable[Batch], is_one_image: bool) -> Labels:
             flags(columns, "difficult", lines),
         )
         boxes.extend(values[has_box], *(each[has_box] for each in rest))
-    merged, places = images.merged()
+    (merged, places), last = images.merged(), images.last
+    del images
+    pa.default_memory_pool().release_unused()
     labels = boxes.labels(merged, False, BOXES[box])
     labels.image[:] = places[labels.image]
     labels.normalized = are_fractions(labels.corners)
-    return _without_totals(labels, int(places[images.last]))
+    return _without_totals(labels, int(places[last]))
 
 
 def _a_box_a_row(batch: Batch) -> Batch:
@@ -105,7 +107,7 @@ def _without_totals(labels: Labels, last_image: int) -> Labels:
         sums = np.array(
             [column.sum(dtype=float, where=column == column) for column in labels.corners.T]
         )
-        agrees = np.isclose(2 * labels.corners[own[0]], sums, rtol=1e-3) & (sums > 0)
+        agrees = np.isclose(2 * labels.corners[own[0]].astype(float), sums, rtol=1e-3) & (sums > 0)
         is_total = agrees.all() or (agrees.any() and not name)
     if not is_total:
         return labels
