@@ -4,6 +4,7 @@ import io
 import json
 import math
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -186,3 +187,17 @@ def test_a_tfrecord_without_sizes_and_one_that_is_cut(tmp_path):
     sizes, dataset = read(write(tmp_path / "a.tfrecord", record(example(features))))
     assert (sizes, dict(dataset.skipped)) == ([[40, 20]], {"crowd": 1})
     assert "cut short" in str(refusal(write(tmp_path / "a.tfrecord", tfrecord(pictures())[:-9])))
+
+
+@pytest.mark.parametrize("kind", ["via csv", "label-studio csv"])
+def test_a_tool_s_table_that_went_through_a_spreadsheet(tmp_path, kind):
+    made = pictures(3)
+    header, rows = WRITERS[kind](made)["a.csv"].split("\n", 1)
+    write(tmp_path / "a.csv", f"Boxes of May,,\n\n{header.title().replace(',', ' , ')}\n{rows}")
+    np.testing.assert_allclose(read(tmp_path, image_size=9999)[0], sizes_of(made), atol=0.011)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_class_is_no_yolo_row(tmp_path):
+    write(tmp_path / "a.txt", "1e999 0.5 0.5 0.2 0.2\n")
+    assert "found no annotations" in str(refusal(tmp_path))

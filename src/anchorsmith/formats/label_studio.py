@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
@@ -12,12 +14,13 @@ from anchorsmith.formats.labels import Labels, to_numbers
 from anchorsmith.formats.recognise import HEAD_BYTES
 from anchorsmith.formats.shapes import around_ellipse, enclosing, turned
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.tables.sheet import records
+from anchorsmith.formats.tables.sheet import header_with, records
 from anchorsmith.formats.text import json_list, objects_in, parse_json, values_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 
 Json = dict[str, Any]
+ID_COLUMN = "annotation_id"
 PLACE = ("x", "y", "width", "height", "rotation", "points", "original_width", "original_height")
 ABOUT_A_REGION = ("labels", "choices", "textarea", "rating", "number", "taxonomy", "relation")
 """Kinds of result that describe another one, and may repeat its coordinates."""
@@ -25,8 +28,8 @@ ABOUT_A_REGION = ("labels", "choices", "textarea", "rating", "number", "taxonomy
 
 def recognise(head: bytes) -> bool:
     marks = rb'"(original_width|from_name|was_cancelled|total_annotations|rectanglelabels)"+\s*:'
-    is_table = b"annotation_id" in head.lstrip().partition(b"\n")[0]
-    return (head.lstrip().startswith((b"[", b"{")) or is_table) and bool(re.search(marks, head))
+    is_json = head.lstrip().startswith((b"[", b"{"))
+    return bool((is_json or header_with(head, ID_COLUMN)) and re.search(marks, head))
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
@@ -36,10 +39,10 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         images: dict[str, int] = {}
         for region, is_label in _regions(task):
             size = region.get("original_width"), region.get("original_height")
-            key = str((region.get("to_name"), region.get("item_index"), size))
+            key = f"{region.get('to_name')} {region.get('item_index')} {size[0]} {size[1]}"
             if key not in images and (size[0] or not images):
                 images[key] = found.image(_image_name(task), *size)
-            image = images.get(key, next(iter(images.values())))
+            image = images[key if key in images else next(iter(images))]
             if not is_label:
                 found.skip(image, Skip.IGNORED)
             elif "sequence" in region:
@@ -72,9 +75,9 @@ def _tasks(data: bytes) -> Iterator[Json]:
     elif start in b"[":
         yield from json_list(data)
     else:
-        for _, row in records(data):
+        for _, row in records(data, ID_COLUMN):
             yield {
-                name: parse_json(cell.encode(), object) if cell.startswith("[{") else cell
+                name: parse_json(cell.encode(), object) if cell.lstrip().startswith("[{") else cell
                 for name, cell in row.items()
             }
 
@@ -107,15 +110,14 @@ def _merged(results: Any) -> list[Json]:
         for each in objects_in(results)
         if isinstance(each.get("value"), dict)
     ]
-    labels = {str(each.get("id")): each["labels"] for each in flat if "labels" in each}
-    for place, result in enumerate(flat):
+    ids = [str(each.get("id") or "") for each in flat]
+    labels = {id_: each["labels"] for id_, each in zip(ids, flat, strict=True) if "labels" in each}
+    counts = Counter(ids)
+    for place, (id_, result) in enumerate(zip(ids, flat, strict=True)):
         if result.get("type") not in ABOUT_A_REGION:
-            key = str(values_of(result, "id", *PLACE)) if result.get("id") else place
-            regions[key] = {
-                "labels": labels.get(str(result.get("id"))),
-                **result,
-                **regions.get(key, {}),
-            }
+            result["labels"] = result.get("labels") or labels.get(id_)
+            key = str(values_of(result, "id", *PLACE)) if id_ and counts[id_] > 1 else place
+            regions[key] = result | regions[key] if key in regions else result
     return list(regions.values())
 
 
@@ -126,11 +128,12 @@ def _corners(region: Json) -> list[float] | None:
     if not region.keys() & {"height", "radiusX"}:
         return None
     sides = ("radiusX", "radiusY") if "radiusX" in region else ("width", "height")
-    x, y, across, down = to_numbers([region.get(key) for key in ("x", "y", *sides)]).tolist()
-    degrees, image_width, image_height = to_numbers(
-        [region.get("rotation") or 0, region.get("original_width"), region.get("original_height")]
-    )
-    aspect = image_width / image_height if degrees else 1
+    x, y, across, down, degrees = to_numbers(
+        [*map(region.get, ("x", "y", *sides)), region.get("rotation") or 0]
+    ).tolist()
+    aspect = 1
+    if degrees:
+        aspect = np.divide(*to_numbers(values_of(region, "original_width", "original_height")))
     x, across = x * aspect, across * aspect
     if "radiusX" in region:
         corners: list[float] | None = around_ellipse(x, y, across, down, degrees)

@@ -13,15 +13,16 @@ from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, to_numbers
 from anchorsmith.formats.shapes import around_ellipse, enclosing
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.tables.sheet import records
+from anchorsmith.formats.tables.sheet import header_with, records
 from anchorsmith.formats.text import objects_in, objects_of, parse_json, values_of
 
 Json = dict[str, Any]
+SHAPE_COLUMN = "region_shape_attributes"
 CLASS_KEYS = ("class", "label", "category", "type", "name", "object")
 
 
 def recognise(head: bytes) -> bool:
-    if b"region_shape_attributes" in head.lstrip().partition(b"\n")[0] and b"region_id" in head:
+    if header_with(head, SHAPE_COLUMN):
         return True
     marks = rb'"(_via_img_metadata|shape_attributes)"\s*:|"regions"\s*:\s*(\[\s*\]|\{\s*\})'
     return head.lstrip().startswith(b"{") and b'"filename"' in head and bool(re.search(marks, head))
@@ -54,15 +55,13 @@ def _in_json(data: bytes) -> Iterator[tuple[str, Any, Json, int]]:
 
 
 def _in_csv(data: bytes) -> Iterator[tuple[str, Any, Json, int]]:
-    for line, row in records(data):
+    for line, row in records(data, SHAPE_COLUMN):
         name, region = row.get("filename") or row.get("#filename"), Json()
-        for key, column in (("shape", "region_shape"), ("region", "region")):
+        for key, column in (("shape_attributes", SHAPE_COLUMN), ("region_attributes",) * 2):
             try:
-                region[f"{key}_attributes"] = parse_json(
-                    (row.get(f"{column}_attributes") or "{}").encode(), Json
-                )
+                region[key] = parse_json(row.get(column, "{}").encode(), Json)
             except Unreadable:
-                region[f"{key}_attributes"] = "damaged"
+                region[key] = "damaged"
         yield f"{name} {row.get('file_size')}", name, region, line
 
 

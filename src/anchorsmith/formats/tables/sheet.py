@@ -117,10 +117,20 @@ def read_sheet(data: bytes, header: Header) -> Iterator[Batch]:
     _refuse_open_quote(data, header.line + done + len(rows_before_ragged))
 
 
-def records(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:
-    """The line and the cells of each row, under the names in the first."""
-    if not (header := find_header(data, lambda cells: {name: n for n, name in enumerate(cells)})):
-        raise Unreadable("it has no header")
+def header_with(data: bytes, column: str) -> Header | None:
+    """The first row that names `column`. Each name, in lower case, is its own role."""
+
+    def understand(cells: list[str]) -> Roles | None:
+        roles = {name.strip().lower(): place for place, name in enumerate(cells)}
+        return roles if column in roles else None
+
+    return find_header(data, understand) if column.encode() in data[:BLOCK_BYTES].lower() else None
+
+
+def records(data: bytes, column: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line and the cells of each row, below the header that names `column`."""
+    if not (header := header_with(data, column)):
+        raise Unreadable(f"it has no column {column}")
     for columns, lines, malformed in read_sheet(data, header):
         if malformed.any():
             raise Unreadable(f"line {lines[malformed][0]} has the wrong number of cells")

@@ -66,6 +66,7 @@ def to_labels(batches: Iterable[Batch], is_one_image: bool) -> Labels:
             flags(columns, "difficult", lines),
         )
         boxes.extend(values[has_box], *(each[has_box] for each in rest))
+    pa.default_memory_pool().release_unused()
     (merged, places), last = images.merged(), images.last
     del images
     pa.default_memory_pool().release_unused()

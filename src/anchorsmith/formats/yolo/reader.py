@@ -37,7 +37,7 @@ NOT_LABELS = re.compile(
 def recognise(head: bytes) -> bool:
     for fields in first_rows(head):
         numbers = to_numbers(fields)
-        if len(fields) < 5 or np.isnan(numbers).any() or numbers[0] % 1:
+        if len(fields) < 5 or np.isnan(numbers).any() or not numbers[0].is_integer():
             continue
         # Five or six pixel values are YOLO gone wrong. Longer rows of them are another format.
         fractions = np.abs(numbers[1:5]).max() <= LARGEST_FRACTION and b"." in b"".join(fields)
