@@ -201,3 +201,8 @@ def test_a_tool_s_table_that_went_through_a_spreadsheet(tmp_path, kind):
 def test_an_infinite_class_is_no_yolo_row(tmp_path):
     write(tmp_path / "a.txt", "1e999 0.5 0.5 0.2 0.2\n")
     assert "found no annotations" in str(refusal(tmp_path))
+
+
+def test_rows_of_text_may_be_quoted(tmp_path):
+    write(tmp_path / "a.txt", '"50","30","90","30","90","50","50","50","TOTAL"\n')
+    assert read(tmp_path, columns={"points": "1-8"}, resize="none")[0] == [[40, 20]]

@@ -47,7 +47,7 @@ class Columns:
         for number, line in numbered_lines(data):
             if line[0] == "#":
                 continue
-            if len(cells := SEPARATOR.split(line)) < self._fewest:
+            if len(cells := SEPARATOR.split(line.replace('"', ""))) < self._fewest:
                 yield number, {}
                 continue
             row: Row = {role: cells[place] for role, place in self._places.items()}
