@@ -26,6 +26,7 @@ def test_shards_and_file_names_do_not_matter(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(plan, "SMALLEST_SHARD", int(random.integers(1, 20)))
     sharded = anchorsmith.fit(datasets.write_voc(tmp_path / "b", made))
     assert (sharded.levels, sharded.metrics) == (whole.levels, whole.metrics)
+    assert "together" in sharded.dataset.notes.pop()
     assert sharded.dataset == whole.dataset
 
 
