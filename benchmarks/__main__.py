@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from anchorsmith.pipeline.stages import warm_up
-from benchmarks import cost, fitting, interfaces, reading, service
+from benchmarks import cost, fitting, interfaces, reading, service, stores
 
 SUITES = (
     "reading",
@@ -16,6 +16,7 @@ SUITES = (
     "features",
     "fitting",
     "cost",
+    "stores",
 )
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -39,6 +40,7 @@ def main(suites: tuple[str, ...], sizes: tuple[Path, ...], voc: Path | None) -> 
         "formats": interfaces.formats,
         "features": interfaces.features,
         "cost": cost.run,
+        "stores": stores.run,
         "fitting": partial(fitting.run, list(sizes)),
     }
     warm_up(everything=True)

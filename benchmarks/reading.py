@@ -12,7 +12,7 @@ from benchmarks import generate, loops
 from benchmarks.measure import ANCHORSMITH, command, duration, table, timed, times
 from benchmarks.stack import running
 
-COLUMNS = "UnitContext", "anchorsmith", "Against", "Its time", "Its time over ours"
+COLUMNS = "Work", "anchorsmith", "Against", "Its time", "Its time over ours"
 YOLOV5_SCRIPT = """
 import sys, numpy, pathlib
 from benchmarks import loops, peers

@@ -36,7 +36,7 @@ def workers() -> None:
         for title, one, two in zip(titles, spent[1], spent[2], strict=True):
             yield [title, duration(one), duration(two), times(one / two)]
 
-    table("One worker and two", ("UnitContext", "One", "Two", "Gain"), rows())
+    table("One worker and two", ("Work", "One", "Two", "Gain"), rows())
 
 
 def overhead() -> None:

@@ -56,10 +56,23 @@ def stack(tmp_path_factory):
 
 
 @pytest.fixture
-def s3(monkeypatch):
+def distant(monkeypatch, tmp_path_factory):
+    """Our own stand-in for S3, on loopback, with a new cache."""
+    from support import distant_store
+
+    monkeypatch.setenv("ANCHORSMITH_CACHE_FOLDER", str(tmp_path_factory.mktemp("cache")))
+    with distant_store.serving(distant_store.DistantStore()) as store:
+        for name, value in distant_store.environment(store.url).items():
+            monkeypatch.setenv(name, value)
+        yield store
+
+
+@pytest.fixture
+def s3(monkeypatch, tmp_path_factory):
     """An S3 server on loopback, which this process and any that it starts are pointed at."""
     from support.s3 import serving
 
+    monkeypatch.setenv("ANCHORSMITH_CACHE_FOLDER", str(tmp_path_factory.mktemp("cache")))
     with serving() as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)

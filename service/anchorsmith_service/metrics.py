@@ -41,7 +41,10 @@ class _Stored(Collector):
             "running_units": ("Units of work under a lease", running),
             "active_jobs": ("Jobs queued or running", count("created") - sum(map(count, ENDS))),
             "redis_bytes": ("Memory that Redis uses", memory["used_memory"]),
-            "kept_boxes_bytes": ("Boxes kept from object stores", count("kept_boxes_bytes")),
+            "kept_boxes_bytes": (
+                "What is kept of objects that were read",
+                count("old_objects_bytes") + count("new_objects_bytes"),
+            ),
         }
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"anchorsmith_{name}", meaning, value)

@@ -142,7 +142,10 @@ class Servicer:
     async def ListDatasetVersions(
         self, request: v1.ListDatasetVersionsRequest, context: Context
     ) -> v1.ListDatasetVersionsResponse:
-        owner = names.narrowest(self._name(context, request.parent), request.dataset, "")
+        if "/datasets/" in request.parent and not request.dataset:
+            owner = self._name(context, request.parent, "datasets")
+        else:
+            owner = names.narrowest(self._name(context, request.parent), request.dataset, "")
         size = _page_size(request.page_size, LARGEST_PAGE)
         versions, token = await to_thread(self._catalog.versions, owner, size, request.page_token)
         return v1.ListDatasetVersionsResponse(dataset_versions=versions, next_page_token=token)

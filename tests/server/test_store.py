@@ -8,7 +8,7 @@ import pytest
 from anchorsmith import v1
 from anchorsmith.errors import Reason, ServiceError
 from anchorsmith.server.jobs.attempts import Attempts, JobOutput, UnitOutput
-from anchorsmith.server.jobs.caches import Caches
+from anchorsmith.server.jobs.caches import ObjectCache
 from anchorsmith.server.jobs.connection import Database
 from anchorsmith.server.jobs.queue import celery_app, publish, without_message
 from anchorsmith.server.jobs.store import JobStore
@@ -92,12 +92,18 @@ def test_a_backlog_does_not_multiply_messages(stack, unit):
     assert without_message(stack.redis, [unit]) == []
 
 
-def test_kept_boxes_stay_within_their_budget(database):
-    caches = Caches(database, "projects/a")
-    for name, size in (("a", 40), ("b", 30), ("b", 40), ("huge", 101), ("c", 40)):
-        caches.keep_boxes(name, bytes(size), 100)
-    assert [len(caches.boxes(name) or "") for name in ("a", "b", "c", "huge")] == [0, 40, 40, 0]
-    assert Caches(database, "projects/other").boxes("b") is None
+def test_kept_objects_stay_within_their_budget_and_use_renews_them(database):
+    settings = Settings(kept_boxes_bytes=5000)
+    cache, keys = ObjectCache(database, "projects/a", settings), [b"%d" % n for n in range(9)]
+    for key in keys:
+        cache.keep({key: bytes(1000)})
+        assert cache.get(keys[:1]) == [bytes(1000)]
+    assert [key for key, data in zip(keys, cache.get(keys), strict=True) if data] == [
+        b"0",
+        b"7",
+        b"8",
+    ]
+    assert ObjectCache(database, "projects/other", settings).get(keys) == [None] * 9
 
 
 class MakesAFolder:

@@ -117,7 +117,7 @@ def test_upload_only_when_asked(client, service):
         source = datasets.write_coco(Path(elsewhere), pictures(15_000))
         with pytest.raises(InputError, match="outside the roots"):
             client.fit(source)
-        assert not service.redis.keys("anchorsmith:upload:*")
+        assert not service.redis.keys(f"anchorsmith:upload:{client._parent}:*")
         assert (
             unnamed(client.fit(source, upload=True, trim=1))
             == anchorsmith.fit(source, trim=1).message

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 import anchorsmith
-from anchorsmith.storage import bucket
+from anchorsmith.storage.stores import bucket
 from support import datasets
 from support.datasets import read, refusal, write
 from support.s3 import KEY, SECRET
@@ -45,7 +45,8 @@ def test_an_archive_in_a_bucket(s3, tmp_path, monkeypatch, kind, fetched_whole):
     assert read(f"{s3.upload(tmp_path / 'up', 's3://sets/archives')}/{name}") == read(folder)
 
 
-def test_passing_errors_are_retried_and_lasting_ones_fail(s3, tmp_path):
+def test_passing_errors_are_retried_and_lasting_ones_fail(s3, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANCHORSMITH_CACHE_BYTES", "0")
     url = s3.upload(datasets.write_voc(tmp_path, MADE), "s3://sets/flaky")
     seen, turn = set(), itertools.count()
 

@@ -59,7 +59,8 @@ def certificates(folder):
 def unnamed(result):
     """A result of the service, as a fit in-process gives it."""
     message = getattr(result, "message", result)
-    message.ClearField("name")
+    for own in ("name", "create_time", "labels", "reuse"):
+        message.ClearField(own)
     return message
 
 

@@ -8,7 +8,8 @@ from anchorsmith.dataset import codec
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
 from anchorsmith.server.jobs.attempts import Attempts
-from anchorsmith.server.jobs.caches import Caches
+from anchorsmith.server.jobs.caches import Caches, ObjectCache
+from anchorsmith.server.jobs.catalog import Catalog
 from anchorsmith.server.jobs.connection import Database
 from anchorsmith.server.jobs.unit import Attempt
 from anchorsmith.server.settings import Settings
@@ -25,16 +26,17 @@ Plans = list[tuple[Overview, int]]
 class UnitContext:
     def __init__(self, attempt: Attempt, database: Database, settings: Settings) -> None:
         self.job, self.spec, self.index = attempt.job, attempt.job.resolved_spec, attempt.unit.index
-        self.settings, self.caches = settings, Caches(database, names.project_of(self.job.name))
-        self.roots = roots_for(settings.root_list, attempt.roots)
-        self.locator = Locator(self.roots)
+        project = names.project_of(self.job.name)
+        self.caches, self.catalog = Caches(database, project), Catalog(database)
+        roots = roots_for(settings.root_list, attempt.roots)
+        self.locator = Locator(roots, ObjectCache(database, project, settings))
         self._attempts = Attempts(database)
 
-    def raw(self, field: str) -> bytes:
-        return next(self._attempts.scratch(self.job.name, [field]))
+    def raw(self, *fields: str) -> list[bytes]:
+        return list(self._attempts.scratch(self.job.name, fields))
 
     def one(self, field: str, shape: type[T]) -> T:
-        return codec.decode(self.raw(field), shape)
+        return codec.decode(self.raw(field)[0], shape)
 
     def gather(self, field: str, units: int, shape: type[T]) -> Iterator[T]:
         for data in self._attempts.scratch(self.job.name, [f"{field}:{i}" for i in range(units)]):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import click
 
-from anchorsmith.cli import batch, catalog, detector, fit, inspect, jobs, study, up
+from anchorsmith.cli import batch, cache, catalog, detector, fit, inspect, jobs, study, up
 from anchorsmith.errors import Reason, ServiceError, run_program
 
 
@@ -73,6 +73,7 @@ for command in (
     catalog.results,
     catalog.versions,
     catalog.delete,
+    cache.clear_cache,
 ):
     cli.add_command(command)
 

@@ -8,6 +8,7 @@ from anchorsmith import v1
 from anchorsmith.cli import options
 from anchorsmith.results.saved import to_json
 from anchorsmith.results.tables import table
+from anchorsmith.spec import names
 
 
 @click.command()
@@ -29,7 +30,7 @@ def results(
     rows = [
         [
             r.name,
-            " ".join(r.dataset_version.split("/")[3::2]),
+            " ".join(names.dataset_and_version(r.dataset_version)),
             r.spec.detector,
             f"{r.spec.anchors}",
             f"{r.metrics.mean_iou:.4f}",
@@ -45,13 +46,36 @@ def results(
 @options.server
 @options.as_json
 def versions(dataset: str, limit: int, server: str | None, as_json: bool) -> None:
-    """List the versions of DATASET, or of all datasets, with the content they are pinned to."""
-    found = list(islice(options.connect(server).versions(dataset), limit))
+    """List the versions of DATASET, or of all datasets, with the newest result of each."""
+    client = options.connect(server)
+    found = list(islice(client.versions(dataset), limit))
     if as_json:
         click.echo(to_json(v1.ListDatasetVersionsResponse(dataset_versions=found)))
         return
-    rows = [[each.name, *pinned] for each in found for pinned in sorted(each.digests.items())]
-    click.echo(table([["Version", "Split", "Digest"], *rows], range(3)))
+    rows = []
+    for each in found:
+        words = names.dataset_and_version(each.name)
+        pinned = (
+            f"{each.create_time.ToDatetime():%Y-%m-%d %H:%M}" if each.create_time.seconds else ""
+        )
+        newest = next(client.results(*words), None)
+        rows.append([each.name, pinned, *(_scores(newest.message) if newest else [""] * 7)])
+    heading = ["Version", "Pinned, UTC", "For", "Verdict", "Images", "Boxes", "Mean IoU", "Matched"]
+    click.echo(table([[*heading, "Before"], *rows], range(4)))
+
+
+def _scores(result: v1.AnchorSet) -> list[str]:
+    """The last is the share that the anchors in use match, which falls as the data drifts."""
+    decision, before = result.verdict.decision, result.baseline.metrics
+    return [
+        result.spec.detector,
+        v1.Verdict.Decision.Name(decision).lower() if decision else "",
+        f"{result.dataset.images:,}",
+        f"{result.dataset.boxes:,}",
+        f"{result.metrics.mean_iou:.4f}",
+        f"{result.metrics.matched:.1%}",
+        f"{before.matched:.1%}" if result.HasField("baseline") else "",
+    ]
 
 
 @click.command()

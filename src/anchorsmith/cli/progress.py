@@ -15,6 +15,8 @@ def describe(progress: v1.Progress) -> str:
     text = v1.Progress.Stage.Name(progress.stage).lower()
     if progress.total > 1:
         text += f" {progress.done}/{progress.total}"
+    if progress.reuse.reused and progress.stage <= v1.Progress.COMPRESSING:
+        text += f", {progress.reuse.reused:,} of {progress.reuse.objects:,} objects reused"
     if progress.HasField("best_score"):
         text += f", best so far {progress.best_score:.4f}"
     return text

@@ -65,6 +65,10 @@ def digest_of_boxes(
     return digest_of(frames[image] + hash_texts(class_names)[classes] + _words(sizes.T)[:, 0])
 
 
+def digest_of_frames(image_hashes: U64, image_sizes: F64) -> Digest:
+    return digest_of(image_hashes + _mix(_words(image_sizes)[:, 0].copy()))
+
+
 def to_hex(digests: Iterable[Digest]) -> str:
     return "".join(f"{sum(lane) % 2**64:016x}" for lane in zip((0, 0), *digests, strict=True))
 

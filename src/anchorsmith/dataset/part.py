@@ -1,7 +1,7 @@
 """What reading a batch of files gives: the boxes that are kept, and an account of the rest."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -97,6 +97,8 @@ class Part:
     stored_bytes: int = 0
     notes: list[str] = field(default_factory=list)
     size_check: SizeCheck = SizeCheck()
+    sizes_digest: Digest = 0, 0
+    """Of the size that was found for each image with boxes, before any filter."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class Reading:
     def chosen(self) -> list[Part]:
         return [part for part in self.parts if set(part.splits) & set(self.overview.splits)]
 
-    def digests(self) -> dict[str, str]:
+    def digests(self, of: Callable[[Part], Digest] = lambda part: part.digest) -> dict[str, str]:
         """Of each split that was read."""
         splits = {split for part in self.parts for split in part.splits}
-        return {s: to_hex(part.digest for part in self.parts if s in part.splits) for s in splits}
+        return {s: to_hex(of(part) for part in self.parts if s in part.splits) for s in splits}

@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from anchorsmith.errors import Reason, ServiceError
+from anchorsmith.storage.base import IDLE_THREADS
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -42,7 +43,11 @@ def in_processes(
     datasets take to read, and would run the user's script again.
     """
     # tqdm leaves a sleeping thread behind in most programs that train models. It is harmless.
-    threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]
+    threads = [
+        thread
+        for thread in threading.enumerate()
+        if type(thread).__name__ != "TMonitor" and not thread.name.startswith(IDLE_THREADS)
+    ]
     alone = len(threads) == 1 and not multiprocessing.current_process().daemon
     if (workers := _workers(items)) < 2 or not (
         alone and sys.platform == "linux" and hasattr(os, "fork")

@@ -29,20 +29,33 @@ class InProcess(Verbs):
         with needing_packages("a job in this process"):
             from anchorsmith.dataset.boxes import from_array
             from anchorsmith.pipeline.reading import read
+            from anchorsmith.storage.locate import Locator
             from anchorsmith.tasks.base import Inputs, job_with_outcome, module_of
 
-        report = progress or (lambda _: None)
+        locator = Locator(None)
+
+        def report(state: v1.Progress) -> None:
+            if progress:
+                state.MergeFrom(v1.Progress(reuse=locator.tally.reuse()))
+                progress(state)
+
         if isinstance(source, str | os.PathLike):
             spec = resolve(to_spec(source, options, task))
             # Importing numba takes as long as reading thousands of files, so the two overlap.
             load_task = partial(module_of, spec)
-            inputs = Inputs(spec, [read(at, spec, report, load_task) for at in sources(spec)])
+            readings = [read(at, spec, report, load_task, locator) for at in sources(spec)]
+            inputs = Inputs(spec, readings)
         else:
             spec = resolve(to_spec("", options, task))
             inputs = Inputs(spec, [], from_array(source, spec))
         report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
         searches = module_of(spec).searches(inputs)
-        return _search(inputs, searches, report) if searches else job_with_outcome(inputs, {})
+        job = _search(inputs, searches, report) if searches else job_with_outcome(inputs, {})
+        if reuse := locator.tally.reuse():
+            job.progress.reuse.CopyFrom(reuse)
+            if job.HasField("result"):
+                job.result.reuse.CopyFrom(reuse)
+        return job
 
 
 def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Job:

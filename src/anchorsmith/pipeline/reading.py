@@ -15,10 +15,14 @@ from anchorsmith.storage.locate import Locator
 
 
 def read(
-    location: str, spec: v1.Spec, report: OnProgress, meanwhile: Callable[[], object] = object
+    location: str,
+    spec: v1.Spec,
+    report: OnProgress,
+    meanwhile: Callable[[], object] = object,
+    locator: Locator | None = None,
 ) -> Reading:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
-    locator = Locator(None)
+    locator = locator or Locator(None)
     overview, shards = plan(location, spec, locator)
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []

@@ -53,13 +53,14 @@ def _inspection(inspection: v1.Inspection) -> str:
 
 @text.register
 def _anchor_set(result: v1.AnchorSet) -> str:
-    spec, verdict = result.spec, result.verdict
+    spec, verdict, reuse = result.spec, result.verdict, result.reuse
     scored = {"Fitted": result.metrics, result.baseline.title: result.baseline.metrics}
     if result.HasField("without_floors"):
         scored["Fitted ignoring strides"] = result.without_floors
     decision = f"Verdict: {v1.Verdict.Decision.Name(verdict.decision).lower()}"
     return paragraphs(
-        f"{contents(result.dataset)}, {resizing(spec)}",
+        f"{contents(result.dataset)}, {resizing(spec)}"
+        + (f"\nReused {reuse.reused:,} of {reuse.objects:,} objects" if reuse.reused else ""),
         _levels(result),
         "\n".join(result.notes),
         metrics_table(scored, spec),

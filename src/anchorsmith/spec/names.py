@@ -12,15 +12,15 @@ OWN_PROJECT = "projects/-"
 """Stands for the token's project, or for the default one where there are no tokens."""
 
 PROJECT = r"projects/[a-z0-9][a-z0-9_-]{0,62}"
-WORD = r"\w[\w.+@-]{0,127}"
+WORD = r"\w(?:[\w.+@:-]|%2F){0,127}"
 
 
 def checked(name: str, *collections: str) -> str:
     if not re.fullmatch(PROJECT + "".join(f"/{each}/{WORD}" for each in collections), name):
         form = "projects/*" + "".join(f"/{each}/*" for each in collections)
         raise invalid(
-            f"{name[:200]!r} is not a name of the form {form}, with letters, digits and . _ - in "
-            "each part, and a project's in lower case"
+            f"{name[:200]!r} is not a name of the form {form}, with letters, digits and "
+            ". _ + @ : - in each part, and a project's in lower case"
         )
     return name
 
@@ -41,9 +41,15 @@ def narrowest(project: str, dataset: str, version: str) -> str:
     """The name of the version; without one, of the dataset; without that, of the project."""
     if version and not dataset:
         raise invalid("a version needs a dataset")
+    dataset, version = (word.replace("/", "%2F") for word in (dataset, version))
     if not version:
         return checked(f"{project}/datasets/{dataset}", "datasets") if dataset else project
     return checked(f"{project}/datasets/{dataset}/versions/{version}", "datasets", "versions")
+
+
+def dataset_and_version(name: str) -> list[str]:
+    """As they were given."""
+    return [word.replace("%2F", "/") for word in name.split("/")[3::2]]
 
 
 def is_loopback(host: str) -> bool:

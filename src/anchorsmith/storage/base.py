@@ -4,21 +4,52 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
 
+from anchorsmith import v1
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.storage.image_header import image_size
 from anchorsmith.storage.limits import Limits
 
 Kind = Literal["file", "folder"]
 
-StoreAnswers = dict[str, str]
-"""What a store answered to each "kind PATH" or "walk PATH", down to the ETags."""
-
 IMAGE_HEAD_BYTES = 4096
 LFS_POINTER = b"version https://git-lfs"
 NOT_FETCHED = -1, -1
 """The size of an image that is only a Git LFS pointer."""
+IDLE_THREADS = "anchorsmith-requests"
+"""Starts the names of threads that only wait between reads of a store, so do not hinder a fork."""
+
+
+class Stamp(NamedTuple):
+    """What a store's listing says of an object."""
+
+    tag: str
+    size: int
+    modified_seconds: int
+
+
+@dataclass
+class Tally:
+    """The objects that a job has read, and those of them of which it had to fetch something."""
+
+    read: set[str] = field(default_factory=set)
+    fetched: set[str] = field(default_factory=set)
+
+    def reuse(self) -> v1.Reuse | None:
+        count = len(self.read)
+        return v1.Reuse(objects=count, reused=max(count - len(self.fetched), 0)) if count else None
+
+
+class Cache(Protocol):
+    """Keeps what was read from objects. It may forget anything at any time."""
+
+    budget_bytes: int
+
+    def get(self, keys: list[bytes]) -> list[bytes | None]: ...
+
+    def keep(self, entries: dict[bytes, bytes]) -> None: ...
 
 
 class Storage(ABC):
@@ -53,16 +84,10 @@ class Storage(ABC):
         """Each image's width and height as it is shown, from its header; (0, 0) if it has none."""
         heads = [(size_in(h), len(h)) for h in self.read(paths, IMAGE_HEAD_BYTES)]
         sizes = [size for size, _ in heads]
-        cut = [place for place, found in enumerate(heads) if found == ((0, 0), IMAGE_HEAD_BYTES)]
-        for place, size in zip(cut, self._long_header_sizes([paths[i] for i in cut]), strict=True):
-            sizes[place] = size
-        return sizes
-
-    def _long_header_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
-        sizes = []
-        for path in paths:
-            with self.open(path) as file:
-                sizes.append(image_size(file))
+        for place, found in enumerate(heads):
+            if found == ((0, 0), IMAGE_HEAD_BYTES):
+                with self.open(paths[place]) as file:
+                    sizes[place] = image_size(file)
         return sizes
 
 

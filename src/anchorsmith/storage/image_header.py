@@ -9,6 +9,8 @@ IMAGE_SUFFIXES = frozenset(
     | {"tif", "tiff", "dng", "jp2", "ppm", "pgm", "pbm", "pnm"}
 )
 WEBP_HAS_EXIF = 8
+HEADER_REVISION = 1
+"""Rises whenever the same image could give another size, so that kept sizes are not used."""
 
 
 def image_size(file: Any) -> tuple[int, int]:

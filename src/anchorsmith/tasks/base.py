@@ -8,8 +8,10 @@ from anchorsmith import v1
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
 from anchorsmith.dataset.faults import check_reading
 from anchorsmith.dataset.part import Reading
+from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import InputError, invalid
+from anchorsmith.spec.resolve import READING_REVISION
 from anchorsmith.spec.tasks import task_of
 
 if TYPE_CHECKING:
@@ -61,9 +63,21 @@ class Inputs:
         """Those of the first source, at the input size of another spec."""
         return self.boxes() if spec.size == self.spec.size else self._scaled(0, spec)
 
-    def digests(self) -> dict[str, str]:
-        """What the job's version is pinned to: nothing, if the data is not fit for use."""
-        return {} if 0 not in self._boxes and self.fault() else self.reading().digests()
+    def pins(self) -> tuple[dict[str, str], dict[str, str]]:
+        """What the job's version is held to: nothing, if the data is not fit for use.
+
+        The first has each split's digest. The second has the digest of the image sizes that were
+        found, under that of the content and the options that decide where they are sought.
+        """
+        if 0 not in self._boxes and self.fault():
+            return {}, {}
+        spec, reading = self.spec, self.reading()
+        way = (
+            f"{READING_REVISION} {needs_image_sizes(True, spec)} {spec.sizes_from} "
+            f"{spec.image_size.width}x{spec.image_size.height}"
+        )
+        digests, sizes = reading.digests(), reading.digests(lambda part: part.sizes_digest)
+        return digests, {f"{digests[split]} {way}": sizes[split] for split in digests}
 
     def _scaled(self, source: int, spec: v1.Spec) -> InputBoxes:
         if fault := self.fault(source):

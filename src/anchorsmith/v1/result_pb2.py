@@ -13,9 +13,10 @@ _sym_db = _symbol_database.Default()
 
 
 from anchorsmith.v1 import spec_pb2 as anchorsmith_dot_v1_dot_spec__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61nchorsmith/v1/result.proto\x12\x0e\x61nchorsmith.v1\x1a\x19\x61nchorsmith/v1/spec.proto\"\xbb\x04\n\tAnchorSet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12*\n\x08\x62\x61seline\x18\x04 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\x0c\n\x04unit\x18\x07 \x01(\t\x12\x13\n\x0blevel_order\x18\x08 \x01(\t\x12\x1a\n\x12\x61lgorithm_revision\x18\t \x01(\r\x12\x16\n\x0e\x66ormat_version\x18\n \x01(\r\x12,\n\tbreakdown\x18\x0b \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07verdict\x18\x0c \x01(\x0b\x32\x17.anchorsmith.v1.Verdict\x12/\n\x0ewithout_floors\x18\r \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\r\n\x05notes\x18\x0e \x03(\t\x12\x15\n\raspect_ratios\x18\x0f \x03(\x01\x12\x0e\n\x06scales\x18\x10 \x03(\x01\x12&\n\x06\x63harts\x18\x11 \x01(\x0b\x32\x16.anchorsmith.v1.Charts\x12\x17\n\x0f\x64\x61taset_version\x18\x12 \x01(\t\"^\n\x05Level\x12\x0e\n\x06stride\x18\x01 \x01(\x05\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\r\n\x05share\x18\x03 \x01(\x01\x12\r\n\x05sizes\x18\x04 \x03(\x01\"\x8e\x01\n\x07Metrics\x12\x10\n\x08mean_iou\x18\x01 \x01(\x01\x12\x0f\n\x07\x66itness\x18\x02 \x01(\x01\x12\x0b\n\x03\x62pr\x18\x03 \x01(\x01\x12\x0f\n\x07matched\x18\x04 \x01(\x01\x12\x14\n\x07\x63\x65iling\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07\x64ropped\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\n\n\x08_ceilingB\n\n\x08_dropped\"\xeb\x01\n\x06\x43harts\x12\x0e\n\x06low_px\x18\x01 \x01(\x01\x12\x0f\n\x07high_px\x18\x02 \x01(\x01\x12\x0f\n\x07\x64\x65nsity\x18\x03 \x01(\x0c\x12\x13\n\x0b\x63urrent_iou\x18\x04 \x03(\r\x12\x12\n\nfitted_iou\x18\x05 \x03(\r\x12)\n\x05worst\x18\x06 \x03(\x0b\x32\x1a.anchorsmith.v1.Charts.Box\x1a[\n\x03\x42ox\x12$\n\x04size\x18\x01 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\x0b\n\x03iou\x18\x02 \x01(\x01\x12\x12\n\nclass_name\x18\x03 \x01(\t\x12\r\n\x05image\x18\x04 \x01(\t\"\xa4\x02\n\x05Sweep\x12+\n\x06points\x18\x01 \x03(\x0b\x32\x1b.anchorsmith.v1.Sweep.Point\x12(\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x03 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1a\x9f\x01\n\x05Point\x12\r\n\x05value\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12(\n\x07\x63urrent\x18\x04 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\x0c\n\x04knee\x18\x05 \x01(\x08\"\xc7\x03\n\nComparison\x12\x35\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32#.anchorsmith.v1.Comparison.Decision\x12\x0f\n\x07reasons\x18\x02 \x03(\t\x12\x0c\n\x04gain\x18\x03 \x01(\x01\x12\r\n\x05noise\x18\x04 \x01(\x01\x12%\n\x01\x61\x18\x05 \x01(\x0b\x32\x1a.anchorsmith.v1.Inspection\x12%\n\x01\x62\x18\x06 \x01(\x0b\x32\x1a.anchorsmith.v1.Inspection\x12%\n\x04on_a\x18\x07 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12&\n\x04kept\x18\x08 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12*\n\x08refitted\x18\t \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12,\n\tbreakdown\x18\n \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12\"\n\x04spec\x18\x0b \x01(\x0b\x32\x14.anchorsmith.v1.Spec\"9\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x08\n\x04KEEP\x10\x01\x12\t\n\x05REFIT\x10\x02\"Y\n\tBreakdown\x12&\n\x07\x63lasses\x18\x01 \x03(\x0b\x32\x15.anchorsmith.v1.Group\x12$\n\x05sizes\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Group\"w\n\x05Group\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12(\n\x07\x63urrent\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\'\n\x06\x66itted\x18\x04 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\x8b\x01\n\x07Verdict\x12\x32\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32 .anchorsmith.v1.Verdict.Decision\x12\x0f\n\x07reasons\x18\x02 \x03(\t\";\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x08\n\x04KEEP\x10\x01\x12\x0b\n\x07REPLACE\x10\x02\"\xdf\x01\n\x05\x43heck\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x10\n\x08\x66\x61ilures\x18\x02 \x03(\t\x12)\n\x07\x63hecked\x18\x03 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12,\n\tbreakdown\x18\x04 \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\r\n\x05notes\x18\x07 \x03(\t\"%\n\x06\x45xport\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05notes\x18\x02 \x03(\t\"l\n\x08\x42\x61seline\x12\r\n\x05title\x18\x01 \x01(\t\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\xb3\x02\n\x07\x44\x61taset\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0e\n\x06splits\x18\x02 \x03(\t\x12\r\n\x05\x66iles\x18\x03 \x01(\r\x12\x18\n\x10unreadable_files\x18\x04 \x01(\r\x12\x0e\n\x06images\x18\x05 \x01(\r\x12\r\n\x05\x62oxes\x18\x06 \x01(\r\x12\x35\n\x07skipped\x18\x07 \x03(\x0b\x32$.anchorsmith.v1.Dataset.SkippedEntry\x12\x0f\n\x07\x63lipped\x18\x08 \x01(\r\x12\x0e\n\x06\x64igest\x18\t \x01(\t\x12)\n\x08problems\x18\n \x03(\x0b\x32\x17.anchorsmith.v1.Problem\x12\r\n\x05notes\x18\x0b \x03(\t\x1a.\n\x0cSkippedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x07Problem\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\"\x9f\x03\n\nInspection\x12(\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\'\n\x06splits\x18\x02 \x03(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\x31\n\x07\x63lasses\x18\x03 \x03(\x0b\x32 .anchorsmith.v1.Inspection.Class\x12\x35\n\x06spread\x18\x04 \x03(\x0b\x32%.anchorsmith.v1.Inspection.Percentile\x12$\n\x05\x66\x61ult\x18\x05 \x01(\x0b\x32\x15.anchorsmith.v1.Error\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1aL\n\x05\x43lass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12&\n\x06median\x18\x03 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x1a<\n\nPercentile\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\r\n\x05width\x18\x02 \x01(\x01\x12\x0e\n\x06height\x18\x03 \x01(\x01\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tBN\n\x0e\x61nchorsmith.v1B\x0bResultProtoP\x01Z\x1c\x61nchorsmith/v1;anchorsmithv1\xaa\x02\x0e\x41nchorsmith.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61nchorsmith/v1/result.proto\x12\x0e\x61nchorsmith.v1\x1a\x19\x61nchorsmith/v1/spec.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf8\x05\n\tAnchorSet\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12*\n\x08\x62\x61seline\x18\x04 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\x0c\n\x04unit\x18\x07 \x01(\t\x12\x13\n\x0blevel_order\x18\x08 \x01(\t\x12\x1a\n\x12\x61lgorithm_revision\x18\t \x01(\r\x12\x16\n\x0e\x66ormat_version\x18\n \x01(\r\x12,\n\tbreakdown\x18\x0b \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07verdict\x18\x0c \x01(\x0b\x32\x17.anchorsmith.v1.Verdict\x12/\n\x0ewithout_floors\x18\r \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\r\n\x05notes\x18\x0e \x03(\t\x12\x15\n\raspect_ratios\x18\x0f \x03(\x01\x12\x0e\n\x06scales\x18\x10 \x03(\x01\x12&\n\x06\x63harts\x18\x11 \x01(\x0b\x32\x16.anchorsmith.v1.Charts\x12\x17\n\x0f\x64\x61taset_version\x18\x12 \x01(\t\x12/\n\x0b\x63reate_time\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x35\n\x06labels\x18\x14 \x03(\x0b\x32%.anchorsmith.v1.AnchorSet.LabelsEntry\x12$\n\x05reuse\x18\x15 \x01(\x0b\x32\x15.anchorsmith.v1.Reuse\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"(\n\x05Reuse\x12\x0f\n\x07objects\x18\x01 \x01(\r\x12\x0e\n\x06reused\x18\x02 \x01(\r\"^\n\x05Level\x12\x0e\n\x06stride\x18\x01 \x01(\x05\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\r\n\x05share\x18\x03 \x01(\x01\x12\r\n\x05sizes\x18\x04 \x03(\x01\"\x8e\x01\n\x07Metrics\x12\x10\n\x08mean_iou\x18\x01 \x01(\x01\x12\x0f\n\x07\x66itness\x18\x02 \x01(\x01\x12\x0b\n\x03\x62pr\x18\x03 \x01(\x01\x12\x0f\n\x07matched\x18\x04 \x01(\x01\x12\x14\n\x07\x63\x65iling\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07\x64ropped\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\n\n\x08_ceilingB\n\n\x08_dropped\"\xeb\x01\n\x06\x43harts\x12\x0e\n\x06low_px\x18\x01 \x01(\x01\x12\x0f\n\x07high_px\x18\x02 \x01(\x01\x12\x0f\n\x07\x64\x65nsity\x18\x03 \x01(\x0c\x12\x13\n\x0b\x63urrent_iou\x18\x04 \x03(\r\x12\x12\n\nfitted_iou\x18\x05 \x03(\r\x12)\n\x05worst\x18\x06 \x03(\x0b\x32\x1a.anchorsmith.v1.Charts.Box\x1a[\n\x03\x42ox\x12$\n\x04size\x18\x01 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x12\x0b\n\x03iou\x18\x02 \x01(\x01\x12\x12\n\nclass_name\x18\x03 \x01(\t\x12\r\n\x05image\x18\x04 \x01(\t\"\xa4\x02\n\x05Sweep\x12+\n\x06points\x18\x01 \x03(\x0b\x32\x1b.anchorsmith.v1.Sweep.Point\x12(\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x03 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1a\x9f\x01\n\x05Point\x12\r\n\x05value\x18\x01 \x01(\t\x12%\n\x06levels\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Level\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12(\n\x07\x63urrent\x18\x04 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\x0c\n\x04knee\x18\x05 \x01(\x08\"\xc7\x03\n\nComparison\x12\x35\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32#.anchorsmith.v1.Comparison.Decision\x12\x0f\n\x07reasons\x18\x02 \x03(\t\x12\x0c\n\x04gain\x18\x03 \x01(\x01\x12\r\n\x05noise\x18\x04 \x01(\x01\x12%\n\x01\x61\x18\x05 \x01(\x0b\x32\x1a.anchorsmith.v1.Inspection\x12%\n\x01\x62\x18\x06 \x01(\x0b\x32\x1a.anchorsmith.v1.Inspection\x12%\n\x04on_a\x18\x07 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12&\n\x04kept\x18\x08 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12*\n\x08refitted\x18\t \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12,\n\tbreakdown\x18\n \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12\"\n\x04spec\x18\x0b \x01(\x0b\x32\x14.anchorsmith.v1.Spec\"9\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x08\n\x04KEEP\x10\x01\x12\t\n\x05REFIT\x10\x02\"Y\n\tBreakdown\x12&\n\x07\x63lasses\x18\x01 \x03(\x0b\x32\x15.anchorsmith.v1.Group\x12$\n\x05sizes\x18\x02 \x03(\x0b\x32\x15.anchorsmith.v1.Group\"w\n\x05Group\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12(\n\x07\x63urrent\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\x12\'\n\x06\x66itted\x18\x04 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\x8b\x01\n\x07Verdict\x12\x32\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32 .anchorsmith.v1.Verdict.Decision\x12\x0f\n\x07reasons\x18\x02 \x03(\t\";\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x08\n\x04KEEP\x10\x01\x12\x0b\n\x07REPLACE\x10\x02\"\xdf\x01\n\x05\x43heck\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x10\n\x08\x66\x61ilures\x18\x02 \x03(\t\x12)\n\x07\x63hecked\x18\x03 \x01(\x0b\x32\x18.anchorsmith.v1.Baseline\x12,\n\tbreakdown\x18\x04 \x01(\x0b\x32\x19.anchorsmith.v1.Breakdown\x12(\n\x07\x64\x61taset\x18\x05 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x12\r\n\x05notes\x18\x07 \x03(\t\"%\n\x06\x45xport\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05notes\x18\x02 \x03(\t\"l\n\x08\x42\x61seline\x12\r\n\x05title\x18\x01 \x01(\t\x12\'\n\x07\x61nchors\x18\x02 \x03(\x0b\x32\x16.anchorsmith.v1.Anchor\x12(\n\x07metrics\x18\x03 \x01(\x0b\x32\x17.anchorsmith.v1.Metrics\"\xb3\x02\n\x07\x44\x61taset\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0e\n\x06splits\x18\x02 \x03(\t\x12\r\n\x05\x66iles\x18\x03 \x01(\r\x12\x18\n\x10unreadable_files\x18\x04 \x01(\r\x12\x0e\n\x06images\x18\x05 \x01(\r\x12\r\n\x05\x62oxes\x18\x06 \x01(\r\x12\x35\n\x07skipped\x18\x07 \x03(\x0b\x32$.anchorsmith.v1.Dataset.SkippedEntry\x12\x0f\n\x07\x63lipped\x18\x08 \x01(\r\x12\x0e\n\x06\x64igest\x18\t \x01(\t\x12)\n\x08problems\x18\n \x03(\x0b\x32\x17.anchorsmith.v1.Problem\x12\r\n\x05notes\x18\x0b \x03(\t\x1a.\n\x0cSkippedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x07Problem\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\"\x9f\x03\n\nInspection\x12(\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\'\n\x06splits\x18\x02 \x03(\x0b\x32\x17.anchorsmith.v1.Dataset\x12\x31\n\x07\x63lasses\x18\x03 \x03(\x0b\x32 .anchorsmith.v1.Inspection.Class\x12\x35\n\x06spread\x18\x04 \x03(\x0b\x32%.anchorsmith.v1.Inspection.Percentile\x12$\n\x05\x66\x61ult\x18\x05 \x01(\x0b\x32\x15.anchorsmith.v1.Error\x12\"\n\x04spec\x18\x06 \x01(\x0b\x32\x14.anchorsmith.v1.Spec\x1aL\n\x05\x43lass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62oxes\x18\x02 \x01(\r\x12&\n\x06median\x18\x03 \x01(\x0b\x32\x16.anchorsmith.v1.Anchor\x1a<\n\nPercentile\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\r\n\x05width\x18\x02 \x01(\x01\x12\x0e\n\x06height\x18\x03 \x01(\x01\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tBN\n\x0e\x61nchorsmith.v1B\x0bResultProtoP\x01Z\x1c\x61nchorsmith/v1;anchorsmithv1\xaa\x02\x0e\x41nchorsmith.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,52 +24,58 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'anchorsmith.v1.result_pb2',
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016anchorsmith.v1B\013ResultProtoP\001Z\034anchorsmith/v1;anchorsmithv1\252\002\016Anchorsmith.V1'
+  _globals['_ANCHORSET_LABELSENTRY']._options = None
+  _globals['_ANCHORSET_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_DATASET_SKIPPEDENTRY']._options = None
   _globals['_DATASET_SKIPPEDENTRY']._serialized_options = b'8\001'
-  _globals['_ANCHORSET']._serialized_start=75
-  _globals['_ANCHORSET']._serialized_end=646
-  _globals['_LEVEL']._serialized_start=648
-  _globals['_LEVEL']._serialized_end=742
-  _globals['_METRICS']._serialized_start=745
-  _globals['_METRICS']._serialized_end=887
-  _globals['_CHARTS']._serialized_start=890
-  _globals['_CHARTS']._serialized_end=1125
-  _globals['_CHARTS_BOX']._serialized_start=1034
-  _globals['_CHARTS_BOX']._serialized_end=1125
-  _globals['_SWEEP']._serialized_start=1128
-  _globals['_SWEEP']._serialized_end=1420
-  _globals['_SWEEP_POINT']._serialized_start=1261
-  _globals['_SWEEP_POINT']._serialized_end=1420
-  _globals['_COMPARISON']._serialized_start=1423
-  _globals['_COMPARISON']._serialized_end=1878
-  _globals['_COMPARISON_DECISION']._serialized_start=1821
-  _globals['_COMPARISON_DECISION']._serialized_end=1878
-  _globals['_BREAKDOWN']._serialized_start=1880
-  _globals['_BREAKDOWN']._serialized_end=1969
-  _globals['_GROUP']._serialized_start=1971
-  _globals['_GROUP']._serialized_end=2090
-  _globals['_VERDICT']._serialized_start=2093
-  _globals['_VERDICT']._serialized_end=2232
-  _globals['_VERDICT_DECISION']._serialized_start=2173
-  _globals['_VERDICT_DECISION']._serialized_end=2232
-  _globals['_CHECK']._serialized_start=2235
-  _globals['_CHECK']._serialized_end=2458
-  _globals['_EXPORT']._serialized_start=2460
-  _globals['_EXPORT']._serialized_end=2497
-  _globals['_BASELINE']._serialized_start=2499
-  _globals['_BASELINE']._serialized_end=2607
-  _globals['_DATASET']._serialized_start=2610
-  _globals['_DATASET']._serialized_end=2917
-  _globals['_DATASET_SKIPPEDENTRY']._serialized_start=2871
-  _globals['_DATASET_SKIPPEDENTRY']._serialized_end=2917
-  _globals['_PROBLEM']._serialized_start=2919
-  _globals['_PROBLEM']._serialized_end=2988
-  _globals['_INSPECTION']._serialized_start=2991
-  _globals['_INSPECTION']._serialized_end=3406
-  _globals['_INSPECTION_CLASS']._serialized_start=3268
-  _globals['_INSPECTION_CLASS']._serialized_end=3344
-  _globals['_INSPECTION_PERCENTILE']._serialized_start=3346
-  _globals['_INSPECTION_PERCENTILE']._serialized_end=3406
-  _globals['_ERROR']._serialized_start=3408
-  _globals['_ERROR']._serialized_end=3462
+  _globals['_ANCHORSET']._serialized_start=108
+  _globals['_ANCHORSET']._serialized_end=868
+  _globals['_ANCHORSET_LABELSENTRY']._serialized_start=823
+  _globals['_ANCHORSET_LABELSENTRY']._serialized_end=868
+  _globals['_REUSE']._serialized_start=870
+  _globals['_REUSE']._serialized_end=910
+  _globals['_LEVEL']._serialized_start=912
+  _globals['_LEVEL']._serialized_end=1006
+  _globals['_METRICS']._serialized_start=1009
+  _globals['_METRICS']._serialized_end=1151
+  _globals['_CHARTS']._serialized_start=1154
+  _globals['_CHARTS']._serialized_end=1389
+  _globals['_CHARTS_BOX']._serialized_start=1298
+  _globals['_CHARTS_BOX']._serialized_end=1389
+  _globals['_SWEEP']._serialized_start=1392
+  _globals['_SWEEP']._serialized_end=1684
+  _globals['_SWEEP_POINT']._serialized_start=1525
+  _globals['_SWEEP_POINT']._serialized_end=1684
+  _globals['_COMPARISON']._serialized_start=1687
+  _globals['_COMPARISON']._serialized_end=2142
+  _globals['_COMPARISON_DECISION']._serialized_start=2085
+  _globals['_COMPARISON_DECISION']._serialized_end=2142
+  _globals['_BREAKDOWN']._serialized_start=2144
+  _globals['_BREAKDOWN']._serialized_end=2233
+  _globals['_GROUP']._serialized_start=2235
+  _globals['_GROUP']._serialized_end=2354
+  _globals['_VERDICT']._serialized_start=2357
+  _globals['_VERDICT']._serialized_end=2496
+  _globals['_VERDICT_DECISION']._serialized_start=2437
+  _globals['_VERDICT_DECISION']._serialized_end=2496
+  _globals['_CHECK']._serialized_start=2499
+  _globals['_CHECK']._serialized_end=2722
+  _globals['_EXPORT']._serialized_start=2724
+  _globals['_EXPORT']._serialized_end=2761
+  _globals['_BASELINE']._serialized_start=2763
+  _globals['_BASELINE']._serialized_end=2871
+  _globals['_DATASET']._serialized_start=2874
+  _globals['_DATASET']._serialized_end=3181
+  _globals['_DATASET_SKIPPEDENTRY']._serialized_start=3135
+  _globals['_DATASET_SKIPPEDENTRY']._serialized_end=3181
+  _globals['_PROBLEM']._serialized_start=3183
+  _globals['_PROBLEM']._serialized_end=3252
+  _globals['_INSPECTION']._serialized_start=3255
+  _globals['_INSPECTION']._serialized_end=3670
+  _globals['_INSPECTION_CLASS']._serialized_start=3532
+  _globals['_INSPECTION_CLASS']._serialized_end=3608
+  _globals['_INSPECTION_PERCENTILE']._serialized_start=3610
+  _globals['_INSPECTION_PERCENTILE']._serialized_end=3670
+  _globals['_ERROR']._serialized_start=3672
+  _globals['_ERROR']._serialized_end=3726
 # @@protoc_insertion_point(module_scope)

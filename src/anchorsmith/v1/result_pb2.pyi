@@ -1,4 +1,5 @@
 from anchorsmith.v1 import spec_pb2 as _spec_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -8,7 +9,14 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnchorSet(_message.Message):
-    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales", "charts", "dataset_version")
+    __slots__ = ("name", "levels", "metrics", "baseline", "dataset", "spec", "unit", "level_order", "algorithm_revision", "format_version", "breakdown", "verdict", "without_floors", "notes", "aspect_ratios", "scales", "charts", "dataset_version", "create_time", "labels", "reuse")
+    class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +35,9 @@ class AnchorSet(_message.Message):
     SCALES_FIELD_NUMBER: _ClassVar[int]
     CHARTS_FIELD_NUMBER: _ClassVar[int]
     DATASET_VERSION_FIELD_NUMBER: _ClassVar[int]
+    CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    REUSE_FIELD_NUMBER: _ClassVar[int]
     name: str
     levels: _containers.RepeatedCompositeFieldContainer[Level]
     metrics: Metrics
@@ -45,7 +56,18 @@ class AnchorSet(_message.Message):
     scales: _containers.RepeatedScalarFieldContainer[float]
     charts: Charts
     dataset_version: str
-    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ..., charts: _Optional[_Union[Charts, _Mapping]] = ..., dataset_version: _Optional[str] = ...) -> None: ...
+    create_time: _timestamp_pb2.Timestamp
+    labels: _containers.ScalarMap[str, str]
+    reuse: Reuse
+    def __init__(self, name: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ..., dataset: _Optional[_Union[Dataset, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., unit: _Optional[str] = ..., level_order: _Optional[str] = ..., algorithm_revision: _Optional[int] = ..., format_version: _Optional[int] = ..., breakdown: _Optional[_Union[Breakdown, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ..., without_floors: _Optional[_Union[Metrics, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales: _Optional[_Iterable[float]] = ..., charts: _Optional[_Union[Charts, _Mapping]] = ..., dataset_version: _Optional[str] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., reuse: _Optional[_Union[Reuse, _Mapping]] = ...) -> None: ...
+
+class Reuse(_message.Message):
+    __slots__ = ("objects", "reused")
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    REUSED_FIELD_NUMBER: _ClassVar[int]
+    objects: int
+    reused: int
+    def __init__(self, objects: _Optional[int] = ..., reused: _Optional[int] = ...) -> None: ...
 
 class Level(_message.Message):
     __slots__ = ("stride", "anchors", "share", "sizes")

@@ -1,6 +1,7 @@
 """Turns a source into shards that can be read anywhere, in any order."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -50,7 +51,10 @@ class Shard:
     """For files of many images: a few to hold the declared sizes against."""
 
 
-def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list[Shard]]:
+def plan(
+    location: str, spec: v1.Spec, locator: Locator, pinned: Sequence[str] = ()
+) -> tuple[Overview, list[Shard]]:
+    """`pinned` names a version's splits. To add one, all are read, to show that it belongs."""
     storage, source = locator.locate(location)
     tree = Tree(storage)
     source = (
@@ -64,9 +68,8 @@ def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list
         tree, source, spec.format, Hints(columns=dict(spec.columns), box_layout=box_layout)
     )
     chosen = splits.choose(layout, spec.split)
-    groups = _by_membership(
-        layout, list(layout.splits) if task_of(spec).reads_every_split else chosen
-    )
+    reads_all = task_of(spec).reads_every_split or (pinned and {*chosen} - {*pinned})
+    groups = _by_membership(layout, list(layout.splits) if reads_all else chosen)
     every_file = list(chain.from_iterable(groups.values()))
 
     format_ = formats.load(layout.format)
@@ -82,7 +85,8 @@ def plan(location: str, spec: v1.Spec, locator: Locator) -> tuple[Overview, list
         some = some_images(tree, folder)
     layout.notes += note_pooling(tree, layout, chosen, folder)
 
-    size = len(every_file) // SHARDS_WANTED
+    # On a store, a shard's reader must have enough files to keep all its requests busy.
+    size = LARGEST_SHARD if per_image and paths.bucket(source) else len(every_file) // SHARDS_WANTED
     size = min(max(size, SMALLEST_SHARD), LARGEST_SHARD) if per_image else max(size // 8, 1)
     size = size if storage.cheap_to_open else len(every_file)
     shards = []

@@ -140,6 +140,8 @@ class _Reader:
         names = labels.images.names or map(
             self._shard.files.__getitem__, labels.images.files.tolist()
         )
+        has_boxes = np.bincount(labels.image, minlength=len(image_sizes)) > 0
+        is_used = has_boxes & ~np.isin(labels.images.files, self._shard.strays)
         is_open = self._format.applies_box_layout and not self._shard.hints.box_layout
         return Part(
             splits=self._shard.splits,
@@ -159,7 +161,8 @@ class _Reader:
             origins=Origins(
                 Origins.pack(names, self._shard.folder), labels.lines[kept] if spec.trim else None
             ),
-            fingerprints=_fingerprints(labels, image_hashes),
+            fingerprints=_fingerprints(labels, image_hashes, has_boxes),
+            sizes_digest=digest.digest_of_frames(image_hashes[is_used], image_sizes[is_used]),
         )
 
     def _choose(self, labels: Labels, cleaned: Cleaned, image_sizes: F64) -> None:
@@ -220,11 +223,11 @@ def _fit_as_corners(labels: Labels) -> Mask:
     return np.asarray((2 * (right - left) > left + right) & (2 * (bottom - top) > top + bottom))
 
 
-def _fingerprints(labels: Labels, image_hashes: U64) -> U64:
+def _fingerprints(labels: Labels, image_hashes: U64, has_boxes: Mask) -> U64:
     """Name and content of the images with the lowest hashes: files that overlap share some."""
     if not labels.images.names:
         return np.zeros(0, np.uint64)
-    with_boxes = np.flatnonzero(np.bincount(labels.image))
+    with_boxes = np.flatnonzero(has_boxes)
     sample = with_boxes[np.argsort(image_hashes[with_boxes])[:FINGERPRINTS]]
     names = [image_stem(labels.images.names[image]) for image in sample.tolist()]
     return image_hashes[sample] + digest.hash_texts(names)

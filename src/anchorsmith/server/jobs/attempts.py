@@ -1,5 +1,6 @@
 """Jobs, as a worker sees them. A method that returns units leaves it to the caller to run them."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ class UnitOutput:
     next_stage: int
     next_units: int = 1
     score: float | None = None
+    reuse: v1.Reuse | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class JobOutput:
     outcome: v1.Job
     digests: dict[str, str] = field(default_factory=dict)
     """By split, for pinning the job's version."""
+    image_sizes: dict[str, str] = field(default_factory=dict)
+    """Digests of the sizes that were found, which a version is also held to."""
     cache_key: str = ""
     cache_hit: bool = False
 
@@ -54,6 +58,7 @@ class Attempts:
         return bool(self._fenced("renew", attempt, lease_ms=round(lease_seconds * 1000)))
 
     def finish(self, attempt: Attempt, output: UnitOutput) -> list[Unit]:
+        reuse = output.reuse
         units = self._fenced(
             "finish",
             attempt,
@@ -61,17 +66,30 @@ class Attempts:
             next_stage=output.next_stage,
             next_units=output.next_units,
             score="" if output.score is None else output.score,
+            reuse={"objects": reuse.objects, "reused": reuse.reused} if reuse else {},
         )
         return parse_units(units)
 
     def succeed(self, attempt: Attempt, output: JobOutput) -> None:
-        """A result that already has a name is an earlier one, served again."""
-        outcome, version = output.outcome, attempt.job.dataset_version
-        name, data = "", outcome.SerializeToString()
+        """If the same result is saved already, the job gets that one."""
+        job, outcome, version = attempt.job, output.outcome, attempt.job.dataset_version
+        origin = v1.DatasetVersion(source=job.spec.source, labels=job.labels)
+        origin.create_time.GetCurrentTime()
+        name, identity, data = "", "", outcome.SerializeToString()
         if outcome.HasField("result"):
-            result = outcome.result
-            result.name = name = result.name or names.anchor_set_of(attempt.unit.job)
+            result, name = outcome.result, names.anchor_set_of(job.name)
             result.dataset_version = version
+            for own in ("name", "create_time", "labels", "reuse"):
+                result.ClearField(own)
+            identity = hashlib.sha256(result.SerializeToString(deterministic=True)).hexdigest()
+            result.MergeFrom(
+                v1.AnchorSet(
+                    name=name,
+                    create_time=origin.create_time,
+                    labels=job.labels,
+                    reuse=self._reuse(job.name),
+                )
+            )
             data = result.SerializeToString()
         self._fenced(
             "succeed",
@@ -80,6 +98,9 @@ class Attempts:
             outcome=data,
             version=version,
             digests=output.digests,
+            image_sizes=output.image_sizes,
+            origin=origin.SerializeToString(),
+            identity=identity,
             reading_revision=READING_REVISION,
             repin=int(attempt.job.repin),
             cache_key=output.cache_key,
@@ -99,6 +120,10 @@ class Attempts:
                 if value is None:
                     raise ServiceError(Reason.WORK_FAILED, "the job's working data is gone")
                 yield value
+
+    def _reuse(self, job: str) -> v1.Reuse | None:
+        objects, reused = self._database.redis.hmget(key("job", job), ("objects", "reused"))
+        return objects and v1.Reuse(objects=int(objects), reused=int(reused))
 
     def _fenced(self, step: str, attempt: Attempt, **arguments: object) -> Any:
         return self._database.step(

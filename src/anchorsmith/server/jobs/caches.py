@@ -1,8 +1,12 @@
-"""What one project may use again: outcomes, boxes that were read, and boxes that were uploaded."""
+"""What one project may use again: outcomes, uploaded boxes, and objects that were read."""
+
+import base64
+import hashlib
 
 from anchorsmith import v1
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.server.jobs.connection import Database, key
+from anchorsmith.server.settings import Settings
 
 UPLOAD_SECONDS = 24 * 3600
 
@@ -19,15 +23,6 @@ class Caches:
         if outcome_key.startswith(key("result").encode()):
             return v1.Job(result=v1.AnchorSet.FromString(data))
         return v1.Job.FromString(data)
-
-    def boxes(self, cache_key: str) -> bytes | None:
-        data: bytes | None = self._redis.get(key("boxes", f"{self._project}/{cache_key}"))
-        return data
-
-    def keep_boxes(self, cache_key: str, data: bytes, budget_bytes: int) -> None:
-        self._database.step(
-            "keep_boxes", name=f"{self._project}/{cache_key}", data=data, budget_bytes=budget_bytes
-        )
 
     def append_upload(self, draft: str, data: bytes) -> None:
         name = self._upload(draft)
@@ -50,3 +45,28 @@ class Caches:
 
     def _upload(self, upload: str) -> str:
         return key("upload", self._project, upload)
+
+
+class ObjectCache:
+    """The storage's `Cache`, for one project. `lua/objects.lua` keeps it within its budget."""
+
+    def __init__(self, database: Database, project: str, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+        self._scope = hashlib.sha256(project.encode()).digest()[:12]
+        self.budget_bytes = settings.kept_boxes_bytes
+
+    def get(self, keys: list[bytes]) -> list[bytes | None]:
+        fields = [self._field(each) for each in keys]
+        with self._database.redis.pipeline(transaction=False) as batch:
+            batch.hmget(key("objects", "new"), fields).hmget(key("objects", "old"), fields)
+            found = list(zip(keys, *batch.execute(), strict=True))
+        self.keep({each: old for each, new, old in found if new is None and old is not None})
+        return [old if new is None else new for _, new, old in found]
+
+    def keep(self, entries: dict[bytes, bytes]) -> None:
+        if entries and not self._database.is_full(self._settings.redis_bytes):
+            by_field = {self._field(each): data for each, data in entries.items()}
+            self._database.step("keep_objects", entries=by_field, budget_bytes=self.budget_bytes)
+
+    def _field(self, own_key: bytes) -> str:
+        return base64.b64encode(self._scope + own_key).decode()

@@ -25,6 +25,10 @@ class Catalog:
     def version(self, name: str) -> v1.DatasetVersion:
         return _found(self._versions([name])[0], f"version {name}")
 
+    def pinned_splits(self, name: str) -> list[str]:
+        """Empty if there is no such version yet."""
+        return list(json.loads(self._get("version", [name])[0] or "{}"))
+
     def versions(self, owner: str, size: int, token: str) -> tuple[list[v1.DatasetVersion], str]:
         """`owner` is the name of a project or a dataset."""
         return self._database.page(key("versions", owner), size, token, self._versions)
@@ -42,11 +46,13 @@ class Catalog:
         ]
 
     def _versions(self, names: list[str]) -> list[v1.DatasetVersion | None]:
-        stored = zip(names, self._get("version", names), strict=True)
-        return [
-            v1.DatasetVersion(name=n, digests=json.loads(data)) if data else None
-            for n, data in stored
-        ]
+        def version(name: str, digests: bytes, origin: bytes | None) -> v1.DatasetVersion:
+            found = v1.DatasetVersion(name=name, digests=json.loads(digests))
+            found.MergeFromString(origin or b"")
+            return found
+
+        stored = zip(names, self._get("version", names), self._get("origin", names), strict=True)
+        return [version(name, data, origin) if data else None for name, data, origin in stored]
 
     def _get(self, kind: str, names: list[str]) -> list[bytes | None]:
         return self._database.redis.mget([key(kind, name) for name in names]) if names else []

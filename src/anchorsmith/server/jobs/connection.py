@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 PREFIX = "anchorsmith:"
 CHANGES = PREFIX + "changes"
-SCRIPTS = ("base", "results", "boxes", "jobs", "units", "dispatch")
+SCRIPTS = ("base", "pins", "results", "objects", "jobs", "units", "dispatch")
 FULL_AT = 0.75
 """Of Redis's `maxmemory`. The rest is for the jobs that were already accepted."""
 MOST_EXAMINED = 5000

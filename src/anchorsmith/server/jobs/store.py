@@ -47,13 +47,11 @@ class JobStore:
         return name.decode(), parse_units(units)
 
     def get(self, name: str) -> v1.Job:
-        record = self._redis.hgetall(key("job", name))
-        if not record:
-            raise InputError(Reason.NOT_FOUND, f"there is no job {name}; finished ones expire")
-        job = _job(record)
+        job = _job(self._record(name))
         if job.result_name:
-            if result := self._redis.get(key("result", job.result_name)):
-                job.result.MergeFromString(result)
+            if not (result := self._redis.get(key("result", job.result_name))):
+                raise InputError(Reason.NOT_FOUND, f"the result of {name} was deleted; fit again")
+            job.result.MergeFromString(result)
         elif job.state == v1.Job.SUCCEEDED:
             job.MergeFromString(self._redis.get(key("outcome", name)) or b"")
         return job
@@ -74,7 +72,7 @@ class JobStore:
         self._database.step("cancel", job=name)
 
     def delete(self, name: str) -> None:
-        self.get(name)
+        self._record(name)
         self._database.step("delete_job", job=name)
 
     def sweep(self) -> list[Unit]:
@@ -83,9 +81,15 @@ class JobStore:
         budget = 0 if self._database.is_full(settings.redis_bytes) else settings.kept_boxes_bytes
         return parse_units(
             self._database.step(
-                "sweep", job_ms=round(settings.job_seconds * 1000), boxes_budget_bytes=budget
+                "sweep", job_ms=round(settings.job_seconds * 1000), objects_budget_bytes=budget
             )
         )
+
+    def _record(self, name: str) -> dict[bytes, bytes]:
+        record: dict[bytes, bytes] = self._redis.hgetall(key("job", name))
+        if not record:
+            raise InputError(Reason.NOT_FOUND, f"there is no job {name}; finished ones expire")
+        return record
 
 
 FULL = "the service's Redis is nearly full; try again later, or delete results"
@@ -99,6 +103,9 @@ def _job(record: dict[bytes, bytes]) -> v1.Job:
     job.progress.done, job.progress.total = int(record[b"done"]), int(record[b"total"])
     job.result_name = record.get(b"result", b"").decode()
     job.cache_hit = record.get(b"cache_hit") == b"1"
+    if b"objects" in record:
+        reuse = job.progress.reuse
+        reuse.objects, reuse.reused = int(record[b"objects"]), int(record[b"reused"])
     if b"best" in record:
         job.progress.best_score = float(record[b"best"])
     if b"reason" in record:

@@ -63,14 +63,17 @@ function steps.create(given)
   local request = key('request', project, given.request_id)
   local earlier = redis.call('GET', request)
   if earlier then
-    local same = redis.call('HGET', key('job', earlier), 'payload') == given.request_hash
-    return {same and earlier or 'REQUEST_ID_REUSED', {}}
+    local payload, result = unpack(redis.call('HMGET', key('job', earlier), 'payload', 'result'))
+    if payload ~= given.request_hash then return {'REQUEST_ID_REUSED', {}} end
+    local was_deleted = (result or '') ~= '' and redis.call('EXISTS', key('result', result)) == 0
+    if not was_deleted then return {earlier, {}} end
   end
   if redis.call('SCARD', key('active', project)) >= tonumber(given.most_active) then
     return {'BUSY', {}}
   end
 
   redis.call('SET', key('layout'), LAYOUT)
+  if earlier then redis.call('HDEL', key('job', earlier), 'request') end
   redis.call('SET', request, job)
   redis.call('HSET', key('job', job), 'created', given.job_message, 'state', 'QUEUED',
     'roots', given.roots, 'request', request, 'payload', given.request_hash)

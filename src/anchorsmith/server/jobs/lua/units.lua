@@ -58,6 +58,7 @@ function steps.finish(given)
   if score ~= '' and tonumber(score) > tonumber(best or -1) then
     redis.call('HSET', key('job', job), 'best', score)
   end
+  for name, amount in pairs(given.reuse or {}) do redis.call('HINCRBY', key('job', job), name, amount) end
   add_to_count('pending_units', -1)
   announce(job)
   if redis.call('HINCRBY', key('job', job), 'done', 1) < tonumber(total) then return {} end
@@ -69,13 +70,22 @@ function steps.succeed(given)
   if not holds_lease(given) then return end
   local job, version, result_name = job_of(given.unit), given.version, given.result_name
   local conflict = version ~= '' and given.digests and pin(given)
+  if conflict and redis.call('HGET', key('scratch', job), 'was_pinned') == '0' then
+    -- Another job pinned it meanwhile, perhaps by a split that this one has not read. It starts again.
+    redis.call('ZREM', RUNNING, given.unit)
+    redis.call('HDEL', key('job', job), 'objects', 'reused')
+    add_to_count('pending_units', -1)
+    begin_stage(job, 1, 1)
+    return announce(job)
+  end
   if conflict then return fail_job(job, 'VERSION_CONFLICT', conflict) end
 
-  local outcome_key = result_name == '' and key('outcome', job) or key('result', result_name)
+  local outcome_key = key('outcome', job)
   if result_name == '' then
     redis.call('SET', outcome_key, given.outcome)
   else
-    save_result(result_name, version, given.outcome)
+    result_name = save_result(result_name, version, given.identity, given.outcome)
+    outcome_key = key('result', result_name)
   end
   if given.cache_key ~= '' then
     redis.call('SET', key('cache', project_of(job), given.cache_key), outcome_key, 'PX', CACHE_MS)
@@ -99,7 +109,7 @@ function steps.sweep(given)
     fail_job(job, 'DEADLINE_EXCEEDED', 'the job did not finish within its timeout')
   end
   for _, job in due(key('finished'), now - given.job_ms) do delete_job(job) end
-  trim_boxes(tonumber(given.boxes_budget_bytes))
+  trim_objects(tonumber(given.objects_budget_bytes))
   for _, unit in due(RUNNING, now) do
     -- An earlier unit in this loop may have failed the same job.
     if redis.call('ZSCORE', RUNNING, unit) then
