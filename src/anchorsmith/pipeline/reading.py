@@ -1,6 +1,7 @@
 """Reads a source in this process, over all its cores."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from anchorsmith import v1
@@ -11,6 +12,7 @@ from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline.cores import in_processes, in_threads
 from anchorsmith.results.verbs import OnProgress
 from anchorsmith.spec.resolve import resolve, sources
+from anchorsmith.storage import paths
 from anchorsmith.storage.locate import Locator
 
 
@@ -23,7 +25,11 @@ def read(
 ) -> Reading:
     report(v1.Progress(stage=v1.Progress.LISTING, total=1))
     locator = locator or Locator(None)
-    overview, shards = plan(location, spec, locator)
+    with ThreadPoolExecutor(1) as aside:
+        # Listing a store is mostly waiting.
+        if paths.bucket(location):
+            aside.submit(meanwhile)
+        overview, shards = plan(location, spec, locator)
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
     boxes = 0

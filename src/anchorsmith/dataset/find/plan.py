@@ -85,9 +85,7 @@ def plan(
         some = some_images(tree, folder)
     layout.notes += note_pooling(tree, layout, chosen, folder)
 
-    # On a store, a shard's reader must have enough files to keep all its requests busy.
-    size = LARGEST_SHARD if per_image and paths.bucket(source) else len(every_file) // SHARDS_WANTED
-    size = min(max(size, SMALLEST_SHARD), LARGEST_SHARD) if per_image else max(size // 8, 1)
+    size = _shard_size(len(every_file), per_image, is_distant=bool(paths.bucket(source)))
     size = size if storage.cheap_to_open else len(every_file)
     shards = []
     for members, files in groups.items():
@@ -118,6 +116,14 @@ def plan(
             )
     notes = list(map(printable, layout.notes))
     return Overview(location, layout.format, chosen, notes, layout.hints.class_names), shards
+
+
+def _shard_size(files: int, per_image: bool, is_distant: bool) -> int:
+    if not per_image:
+        return max(files // SHARDS_WANTED // 8, 1)
+    # Large shards keep all of a reader's requests busy, and an even number shares out better.
+    count = 2 * (files // (2 * LARGEST_SHARD) + 1) if is_distant else SHARDS_WANTED
+    return min(max(files // count + 1, SMALLEST_SHARD), LARGEST_SHARD)
 
 
 def _inside_wrapper(tree: Tree, archive: str) -> str:

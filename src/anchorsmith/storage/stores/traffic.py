@@ -21,7 +21,7 @@ from anchorsmith.storage.stores.connection import status_of
 T = TypeVar("T")
 R = TypeVar("R")
 
-SLOW_DOWN, PAUSE_SECONDS = ("429", "503"), 1.0
+SLOW_DOWN, PAUSE_SECONDS = ("429", "503"), 0.3
 
 
 class _Settings(FromEnvironment, frozen=True):
