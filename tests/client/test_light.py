@@ -72,6 +72,7 @@ def test_it_is_small_and_runs_a_job(service, requirement, tmp_path, pins):
     )
     assert said["text"] == [str(expected), repr(expected), expected.export("darknet").text]
     saved = json.loads((tmp_path / "result.json").read_text())
+    assert saved.pop("create_time")
     assert saved | {"name": ""} == json.loads(expected.to_json())
     assert said["errors"] == [["InputError", "INVALID_REQUEST"], ["InputError", "NOT_FOUND"]]
     remedies = ["the full anchorsmith"] * 2 + ["pip install numpy", "pip install jinja2"]

@@ -12,7 +12,7 @@ from anchorsmith.spec import names
 from anchorsmith.spec.tasks import TASKS
 from support.datasets import Picture, pictures, write_csv, write_voc
 
-LABELS = ("source", "other", "name", "image", "problems", "notes", "files", "format")
+LABELS = ("source", "other", "name", "image", "problems", "notes", "files", "format", "create_time")
 
 
 def unlabelled(message):

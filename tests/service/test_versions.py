@@ -34,6 +34,16 @@ def test_other_content_is_refused_whatever_its_splits_are_called(client, tmp_pat
         assert_conflict(client, tmp_path / str(other), upload=upload)
 
 
+def test_the_same_choice_of_splits_must_give_the_same_content(client, tmp_path):
+    write_voc(tmp_path / "train", pictures(seed=0))
+    client.fit(tmp_path, split="all", **STREETS)
+    write_voc(tmp_path / "val", pictures(seed=1))
+    assert_conflict(client, tmp_path, split="all")
+    for source, split in ((tmp_path, None), (tmp_path, "val"), (tmp_path / "train", None)):
+        client.fit(source, split=split, **STREETS)
+    assert_conflict(client, tmp_path / "val")
+
+
 def test_jobs_on_two_splits_of_a_new_version_may_race(stack, tmp_path):
     for seed, split in enumerate(("train", "val")):
         write_voc(tmp_path / split, pictures(seed=seed))

@@ -111,7 +111,7 @@ def test_the_cache_can_be_cleared_turned_off_or_broken(distant, tmp_path, monkey
         changed.setenv("ANCHORSMITH_CACHE_BYTES", "0")
         assert counted(distant, anchorsmith.fit, url)[1] == 0
     UserCache().file.write_text("no database" * 100)
-    assert counted(distant, anchorsmith.fit, url)[1] == 0
+    assert [counted(distant, anchorsmith.fit, url)[1] for _ in "ab"] == [0, first[2]]
 
 
 def test_the_user_s_cache_drops_the_oldest_to_stay_within_its_budget(distant, monkeypatch):

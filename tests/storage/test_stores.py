@@ -5,6 +5,8 @@ import asyncio
 import pytest
 
 import anchorsmith
+from anchorsmith.errors import printable
+from anchorsmith.storage.locate import Locator
 from support.datasets import pictures, read, refusal, write_voc, write_yolo
 
 
@@ -32,12 +34,13 @@ def put(request, tmp_path):
 @pytest.mark.parametrize("more_folders", [0, 70])
 def test_unrelated_keys_and_folder_markers_change_nothing(put, tmp_path, more_folders):
     odd = ["logs//run.log", "logs/b.log", "labels/", "labels/old.txt/", "labels/old.txt/a.md"]
+    odd += ["labels/older.txt/", "out//stdout"]
     assert read(put(*odd, *(f"docs/{n}/a.md" for n in range(more_folders)))) == read(tmp_path)
 
 
-@pytest.mark.parametrize("key", ["labels//run.log", "more//a.txt", "more//"])
+@pytest.mark.parametrize("key", ["labels//run.log", "more//a.txt", "more//", "logs/a\tb.log"])
 def test_an_odd_key_among_data_is_named(put, key):
-    assert f"{key} is not a plain path" in str(refusal(put(key)))
+    assert f"{printable(key)} is not a plain path" in str(refusal(put(key)))
 
 
 def test_urls_that_are_not_read_are_refused_as_such(distant):
@@ -85,3 +88,12 @@ def test_a_fit_works_inside_a_running_event_loop(distant, tmp_path):
         return anchorsmith.fit(distant.put_folder(write_voc(tmp_path, pictures())))
 
     assert asyncio.run(fit()).levels == anchorsmith.fit(tmp_path).levels
+
+
+def test_large_and_many_folders_are_listed_whole(distant):
+    keys = [f"{'aab'[n % 3]}/{n % 3 and n % 70}/{n}.md" for n in range(9000)]
+    for key in keys:
+        distant.put(key, b"text")
+    storage, path = Locator(None).locate("s3://sets")
+    assert storage.walk(path) == sorted(f"s3://sets/{key}" for key in keys)
+    assert distant.counts["listings"] < 20

@@ -9,6 +9,7 @@ from anchorsmith.detectors.profiles import PROFILES, YOLOV5
 from support import datasets, plain
 from support.configs import DARKNET_CFG
 from support.datasets import Picture, write, write_coco
+from support.stack import unnamed
 
 TRAINERS = [name for name, profile in PROFILES.items() if not profile.only_decodes]
 PUBLIC = [
@@ -93,9 +94,8 @@ def test_neither_order_nor_workers_matter(service, tmp_path, detector):
             anchorsmith.fit(each, detector=detector) for each in (sizes, sizes[::-1])
         )
         assert forwards == backwards
-    there = service.client.fit(mixed(tmp_path, 1), detector=detector).message
-    there.ClearField("name")
-    assert there == anchorsmith.fit(tmp_path, detector=detector).message
+    there = service.client.fit(mixed(tmp_path, 1), detector=detector)
+    assert unnamed(there) == anchorsmith.fit(tmp_path, detector=detector).message
 
 
 def test_boxes_that_the_trainer_drops_get_a_note_and_no_anchor():

@@ -66,7 +66,7 @@ class Locator:
                     "a URL with a query, such as ?versionId=, is not read; give the bucket and key "
                     "alone. Only the current version of each object can be read"
                 )
-            if scheme := not bucket and SCHEME.match(location):
+            if scheme := not paths.bucket(location) and SCHEME.match(location):
                 raise invalid(
                     f"{scheme[0]} URLs are not read; give the path, or the s3://, gs:// or az:// "
                     "URL, that this one stands for"

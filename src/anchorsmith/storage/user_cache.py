@@ -67,6 +67,11 @@ class UserCache:
         # It holds annotations that other users of the machine may have no right to.
         with suppress(FileExistsError):
             self.file.touch(0o600, exist_ok=False)
-        with closing(sqlite3.connect(self.file)) as database, database:
-            database.executescript(SCHEMA)
-            yield database
+        try:
+            with closing(sqlite3.connect(self.file)) as database, database:
+                database.executescript(SCHEMA)
+                yield database
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                self.clear()
+            raise

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from anchorsmith import v1
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
+from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.faults import check_reading
 from anchorsmith.dataset.part import Reading
 from anchorsmith.dataset.resize import needs_image_sizes
@@ -66,18 +67,18 @@ class Inputs:
     def pins(self) -> tuple[dict[str, str], dict[str, str]]:
         """What the job's version is held to: nothing, if the data is not fit for use.
 
-        The first has each split's digest. The second has the digest of the image sizes that were
-        found, under that of the content and the options that decide where they are sought.
+        The first has each split's digest. The second has what depends on options, under those
+        options: the content that `split` chose, and the image sizes that were found for it.
         """
         if 0 not in self._boxes and self.fault():
             return {}, {}
         spec, reading = self.spec, self.reading()
-        way = (
-            f"{READING_REVISION} {needs_image_sizes(True, spec)} {spec.sizes_from} "
-            f"{spec.image_size.width}x{spec.image_size.height}"
-        )
+        size, revision = spec.image_size, READING_REVISION
+        way = f"{needs_image_sizes(True, spec)} {spec.sizes_from} {size.width}x{size.height}"
         digests, sizes = reading.digests(), reading.digests(lambda part: part.sizes_digest)
-        return digests, {f"{digests[split]} {way}": sizes[split] for split in digests}
+        findings = {f"sizes {revision} {digests[split]} {way}": sizes[split] for split in digests}
+        chosen = to_hex(part.digest for part in reading.chosen())
+        return digests, findings | {f"split {revision} {spec.split}": chosen}
 
     def _scaled(self, source: int, spec: v1.Spec) -> InputBoxes:
         if fault := self.fault(source):

@@ -34,8 +34,8 @@ class JobOutput:
     outcome: v1.Job
     digests: dict[str, str] = field(default_factory=dict)
     """By split, for pinning the job's version."""
-    image_sizes: dict[str, str] = field(default_factory=dict)
-    """Digests of the sizes that were found, which a version is also held to."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """Digests of what certain options found, which a version is also held to."""
     cache_key: str = ""
     cache_hit: bool = False
 
@@ -98,7 +98,7 @@ class Attempts:
             outcome=data,
             version=version,
             digests=output.digests,
-            image_sizes=output.image_sizes,
+            findings=output.findings,
             origin=origin.SerializeToString(),
             identity=identity,
             reading_revision=READING_REVISION,

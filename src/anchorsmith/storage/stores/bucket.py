@@ -71,7 +71,7 @@ class Bucket(Storage):
         if not (path + "/").startswith(self._url + "/"):
             return None
         self._key(path)
-        for prefix, files in self._walked.items():
+        for prefix, files in list(self._walked.items()):
             if (path + "/").startswith(prefix) and not any(map(is_litter, path.split("/"))):
                 if paths.below(files, path):
                     return "folder"
@@ -83,6 +83,8 @@ class Bucket(Storage):
         def check(count: int) -> None:
             self.limits.check("max_files", count, f"the number of files in {folder}")
 
+        if known := self._walked.get(paths.inside(folder)):
+            return known
         prefix, files = self._key(folder), []
         with translated(folder):
             listed = Listing(self._store, check).of(prefix)

@@ -82,5 +82,5 @@ def ours(error: Exception, path: str) -> AnchorsmithError:
         return InputError(Reason.STORAGE_DENIED, message)
     if isinstance(error, FileNotFoundError) or status == "404":
         return InputError(Reason.NOT_FOUND, f"there is nothing at {path} ({cause})")
-    cause = cause or "no usable answer; check the endpoint, region and credentials"
+    cause = cause or "no usable answer; check the endpoint, region, credentials and timeouts"
     return ServiceError(Reason.STORAGE_FAILED, f"cannot read {path}: {cause}")

@@ -10,7 +10,7 @@ from obstore.exceptions import BaseError
 
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.storage import paths
-from anchorsmith.storage.base import Stamp
+from anchorsmith.storage.base import Stamp, is_litter
 from anchorsmith.storage.image_header import IMAGE_SUFFIXES
 from anchorsmith.storage.stores import traffic
 
@@ -33,7 +33,7 @@ def stamp_of(entry: Any) -> Stamp:
 
 def odd_key(error: Exception) -> str:
     """The key at which a listing failed for being no path, as with a doubled slash."""
-    found = re.search(r'Path "(.*?)" contained empty|Error parsing Path "(.*?)":', str(error))
+    found = re.search(r'(?s)Path "(.*?)" contained empty|Error parsing Path "(.*?)":', str(error))
     return (found[1] or found[2]) if found else ""
 
 
@@ -41,6 +41,8 @@ class Listing:
     def __init__(self, store: Any, check_count: Callable[[int], None]) -> None:
         self._store, self._check_count, self._traffic = store, check_count, traffic.shared()
         self._found: dict[str, Stamp] = {}
+        self._in_doubt: set[str] = set()
+        """Folders with an empty object that may be a marker: a flat listing drops its slash."""
 
     def of(self, prefix: str) -> dict[str, Stamp]:
         """By key. A marker of a folder, such as `old.txt/`, is no file."""
@@ -52,6 +54,8 @@ class Listing:
                 start(self._add_folder, *folder) for each in done for folder in each.result()
             )
         folders = {prefix, *map(paths.parent, self._found)}
+        for level in self._traffic.each(self._level, list(self._in_doubt)):
+            folders.update(level["common_prefixes"])
         return {
             key: stamp for key, stamp in self._found.items() if stamp.size or key not in folders
         }
@@ -61,15 +65,13 @@ class Listing:
         if branches < 2 and not self._add_all(prefix):
             return []
         try:
-            level = self._traffic.patiently(
-                lambda: obstore.list_with_delimiter(self._store, prefix or None)
-            )
+            level = self._level(prefix)
         except BaseError as error:
             if not odd_key(error):
                 raise
             self._pass_over(prefix)
             return []
-        folders = level["common_prefixes"]
+        folders = [each for each in level["common_prefixes"] if not is_litter(paths.name(each))]
         if len(folders) > branches > 1 and not self._add_all(prefix):
             return []
         self._add([entry for entry in level["objects"] if entry["path"] != prefix])
@@ -79,7 +81,16 @@ class Listing:
         """Returns the odd key that was in the way, if one was."""
         entries, key = self._flat(prefix)
         self._add(entries)
+        empty = (
+            entry["path"] for entry in entries if not entry["size"] and entry["path"] != prefix
+        )
+        self._in_doubt.update(path.rpartition("/")[0] for path in empty if paths.suffix(path))
         return key
+
+    def _level(self, prefix: str) -> Any:
+        return self._traffic.patiently(
+            lambda: obstore.list_with_delimiter(self._store, prefix or None)
+        )
 
     def _flat(self, prefix: str, offset: str | None = None) -> tuple[list[Any], str]:
         """All that is below `prefix`, or else the first odd key."""
@@ -102,7 +113,7 @@ class Listing:
         """Of a folder with a doubled slash, only the first such key and the keys from 0 on show."""
         (_, key), (rest, another) = self._flat(folder), self._flat(folder, folder + "/0")
         suffixes = {paths.suffix(path) for path in (key, *(entry["path"] for entry in rest))}
-        if another or not (folder and paths.suffix(key)) or suffixes & DATA_SUFFIXES:
+        if another or not folder or key.endswith("/") or suffixes & DATA_SUFFIXES:
             raise InputError(
                 Reason.BAD_DATASET,
                 f"the key {key} is not a plain path, which keeps its folder from being listed; "

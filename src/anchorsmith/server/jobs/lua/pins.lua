@@ -1,6 +1,6 @@
 -- Pins of dataset versions to their content. `version:NAME` has a digest for each split.
 -- `readings:NAME` has, for each split, the revision of the reading that pinned it, or nothing for 1;
--- and, for each content and way of finding image sizes, a digest of the sizes that were found.
+-- and digests of what options found: the content that each `--split` chose, and image sizes.
 
 local function version_indexes(version)
   return {key('versions', project_of(version)), key('versions', dataset_of(version))}
@@ -54,14 +54,15 @@ local function pin(given)
   local split, has_own_pin = conflicting_split(pinned, given.digests)
   local conflict = split and settle_conflict(given, pinned, split, has_own_pin)
   if conflict then return conflict end
-  for field, digest in pairs(given.image_sizes or {}) do
+  for field, digest in pairs(given.findings) do
     if (redis.call('HGET', readings, field) or digest) ~= digest then
-      return version .. ' is pinned to the same annotations on other images, or on images of '
-        .. 'other sizes; give the changed data a new version'
+      local what = string.match(field, '^sizes') and 'the same annotations on other images, or on images of other sizes'
+        or 'other content for this choice of splits'
+      return version .. ' is pinned to ' .. what .. '; give the changed data a new version'
     end
   end
 
-  for field, digest in pairs(given.image_sizes or {}) do redis.call('HSET', readings, field, digest) end
+  for field, digest in pairs(given.findings) do redis.call('HSET', readings, field, digest) end
   for name, digest in pairs(given.digests) do
     pinned[name] = digest
     redis.call('HSET', readings, name, given.reading_revision)
