@@ -136,4 +136,4 @@ def test_two_fronts_and_workers_that_share_only_redis_and_s3(namespaces, s3, sta
     stack.wait_for_idle_workers(2)
     with Client(f"127.0.0.1:{second_port}") as second:
         result = second.wait(stack.client.submit(url, restarts=100).name).result
-    assert unnamed(result) == anchorsmith.fit(url, restarts=100).message
+    assert unnamed(result) == unnamed(anchorsmith.fit(url, restarts=100))
