@@ -47,7 +47,7 @@ def test_500_jobs_under_random_kills(stack, tmp_path):
         assert unnamed(result) == anchorsmith.fit(sources[seed % 5], seed=seed).message
     until(lambda: not stack.redis.exists("anchorsmith:queue"))
     kinds = {key.decode().split(":")[1] for key in stack.redis.scan_iter() if b"_kombu" not in key}
-    lasting = {"job", "jobs", "request", "finished", "result", "results", "cache"}
+    lasting = {"job", "jobs", "request", "finished", "result", "results", "identities", "cache"}
     assert kinds == lasting | {"layout", "sequence", "counts"}
     assert stack.redis.hget("anchorsmith:counts", "pending_units") == b"0"
 
