@@ -1,9 +1,7 @@
-"""Every format, store and feature through the library, the CLI and gRPC, small and large."""
+"""Every format and feature through the library, the CLI and gRPC, small and large."""
 
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,36 +51,8 @@ def measure(stack: Running, task: str, sources: list[object], options: dict[str,
     return [*map(duration, (library, cli, remote)), f"{peak:.0f}", quality]
 
 
-@contextmanager
-def bucket(folder: Path) -> Iterator[str]:
-    """The folder on moto's S3 server, on loopback."""
-    import logging
-
-    import boto3
-    from moto.server import ThreadedMotoServer
-
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    os.environ.update(dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "dummy"))
-    os.environ.update(
-        dict.fromkeys(
-            ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_METADATA_ENDPOINT"), endpoint
-        )
-    )
-    s3 = boto3.client("s3", "us-east-1")
-    s3.create_bucket(Bucket="benchmark")
-    for path in folder.rglob("*.txt"):
-        s3.put_object(Bucket="benchmark", Key=f"labels/{path.name}", Body=path.read_bytes())
-    try:
-        yield "s3://benchmark"
-    finally:
-        server.stop()
-
-
 def formats() -> None:
-    def rows(stack: Running, url: str) -> Iterator[list[object]]:
+    def rows(stack: Running) -> Iterator[list[object]]:
         for name in other_formats.NAMES:
             for boxes in (4000, 100_000):
                 source = other_formats.dataset(name, boxes)
@@ -92,10 +62,9 @@ def formats() -> None:
                     else {}
                 )
                 yield [name, f"{boxes:,}", *measure(stack, "fit", [source], SIZE | columns)]
-        yield ["yolo on S3 (moto)", "4,000", *measure(stack, "fit", [url], SIZE)]
 
-    with bucket(other_formats.dataset("yolo", 4000)) as url, running(roots=(url,)) as stack:
-        table("A whole fit, by format and store", ("Format", "Boxes", *COLUMNS), rows(stack, url))
+    with running() as stack:
+        table("A whole fit, by format", ("Format", "Boxes", *COLUMNS), rows(stack))
 
 
 def features() -> None:

@@ -1,5 +1,6 @@
 """The service's overhead, its scaling over workers, and very large jobs."""
 
+import statistics
 import threading
 import time
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import psutil
 import redis
 
 import anchorsmith
+from anchorsmith import v1
 from benchmarks import generate
 from benchmarks.measure import ANCHORSMITH, command, duration, table, timed, times
 from benchmarks.stack import Running, running
@@ -37,6 +39,39 @@ def workers() -> None:
             yield [title, duration(one), duration(two), times(one / two)]
 
     table("One worker and two", ("Work", "One", "Two", "Gain"), rows())
+
+
+def fairness() -> None:
+    small, seeds = generate.voc(100), iter(range(10**6))
+    others: dict[str, list[dict[str, int]]] = {
+        "nothing": [],
+        "1,000 jobs of 1,400 VOC files": [{"seed": seed} for seed in range(1000)],
+        "one job of 256 anchors and 10,000 restarts": [{"anchors": 256, "restarts": 10_000}],
+    }
+
+    def rows(stack: Running) -> Iterator[list[object]]:
+        mine, theirs, alone = stack.client(), stack.client(), 0.0
+        for title, jobs in others.items():
+            queued = [theirs.submit(generate.voc(1400), **options) for options in jobs]
+            time.sleep(1)
+            spent = []
+            for _ in range(30):
+                start = time.perf_counter()
+                mine.fit(small, seed=next(seeds))
+                spent.append(time.perf_counter() - start)
+                time.sleep(0.03)
+            if queued and theirs.get(queued[-1].name).state > v1.Job.RUNNING:
+                raise RuntimeError("the other project's work ended too soon")
+            for job in queued:
+                theirs.cancel(job.name)
+            median = statistics.median(spent)
+            alone = alone or median
+            ratios = times(median / alone), times(max(spent) / alone)
+            yield [title, duration(median), duration(max(spent)), *ratios]
+
+    columns = "Another project has", "Median", "Longest", "Median over alone", "Longest over that"
+    with running() as stack:
+        table("A small job in a shared service", columns, rows(stack))
 
 
 def overhead() -> None:

@@ -1,17 +1,20 @@
 """Who is calling, and what they may see."""
 
 import hashlib
+import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
 import yaml
 
 from anchorsmith.environment import PREFIX
-from anchorsmith.errors import InputError, Reason, invalid
-from anchorsmith.files import read_whole, to_text
+from anchorsmith.errors import InputError, Reason, invalid, printable
+from anchorsmith.files import to_text
 from anchorsmith.server.settings import Settings
 from anchorsmith.spec import names
+from anchorsmith_service.reloading import Reloading
 
 SHORTEST_TOKEN = 16
 
@@ -21,6 +24,8 @@ class _Grant(msgspec.Struct, forbid_unknown_fields=True):
     roots: list[str] = []
     token: str = ""
     sha256: str = ""
+    name: str = ""
+    read_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Caller:
     project: str = ""
     """Empty where there are no tokens: then any project may be named."""
     roots: list[str] | None = None
+    token_name: str = ""
+    read_only: bool = False
 
     def name(self, given: str, *collections: str) -> str:
         """The checked name of a resource that this caller may see; of a project, by default."""
@@ -41,41 +48,42 @@ class Caller:
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        self._callers = _read_tokens(settings.tokens_file) if settings.tokens_file else None
+        path = settings.tokens_file
+        self.tokens = Reloading(partial(_callers, path), path) if path else None
         if names.is_loopback(settings.host):
             return
-        if self._callers is None and not settings.allow_anonymous:
+        if not self.tokens and not settings.allow_anonymous:
             raise invalid(
                 f"{settings.host} is beyond loopback and there is no authentication; set "
                 f"{PREFIX}TOKENS_FILE, or {PREFIX}ALLOW_ANONYMOUS=true if nobody else can reach it"
             )
-        if self._callers and not (settings.tls_cert or settings.allow_plaintext):
+        if self.tokens and not (settings.tls_cert or settings.allow_plaintext):
             raise invalid(
                 f"tokens would cross the network in the clear; set {PREFIX}TLS_CERT and "
                 f"{PREFIX}TLS_KEY, or {PREFIX}ALLOW_PLAINTEXT=true if a proxy provides TLS"
             )
 
     def caller(self, metadata: Any) -> Caller:
-        if self._callers is None:
+        if not self.tokens:
             return Caller()
         header = next((value for key, value in metadata or () if key == "authorization"), "")
         scheme, _, token = header.partition(" ")
         # Looking up a hash takes no longer for a token that is nearly right.
-        if scheme.lower() == "bearer" and (found := self._callers.get(_hash(token))):
+        if scheme.lower() == "bearer" and (found := self.tokens.value.get(_hash(token))):
             return found
         problem = "the token is not valid" if header else "this service needs a token"
         raise InputError(Reason.UNAUTHENTICATED, f"{problem}; give one in {PREFIX}TOKEN")
 
 
-def _read_tokens(path: str) -> dict[str, Caller]:
-    data = read_whole(path, 1 << 24)
+def _callers(path: str, data: bytes) -> dict[str, Caller]:
+    """By the hash of their token. `[]` lets nobody in, but an empty file is a mistake."""
     try:
         listed = yaml.load(to_text(data, "strict"), yaml.BaseLoader)
-        grants = msgspec.convert(listed, list[_Grant])
-    except (yaml.YAMLError, ValueError):
+        grants = msgspec.convert(listed, list[_Grant], strict=False)
+    except (yaml.YAMLError, ValueError, RecursionError):
         # The parser's own message would quote the file.
         raise invalid(
-            f"{path} must be a YAML list of project, roots, and token or sha256"
+            f"{path} must be a YAML list of project, token or sha256, roots, name and read_only"
         ) from None
     callers = {}
     for place, grant in enumerate(grants, 1):
@@ -86,9 +94,10 @@ def _read_tokens(path: str) -> dict[str, Caller]:
         digest = _hash(grant.token) if grant.token else grant.sha256.lower()
         if digest in callers:
             raise invalid(f"entry {place} of {path} repeats a token")
-        callers[digest] = Caller(names.checked(f"projects/{grant.project}"), grant.roots)
-    if not callers:
-        raise invalid(f"{path} holds no tokens")
+        if not re.fullmatch(names.PROJECT, project := f"projects/{grant.project}"):
+            raise invalid(f"entry {place} of {path} needs a project of a-z, 0-9, _ and -")
+        name = printable(grant.name[:128]) or f"unnamed token of {grant.project}"
+        callers[digest] = Caller(project, grant.roots, name, grant.read_only)
     return callers
 
 

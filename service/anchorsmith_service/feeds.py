@@ -1,19 +1,24 @@
 """Snapshots for watchers: one subscription for the whole front, and one reader a watched job."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from typing import Any
 
-import redis.asyncio
+import redis
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError
 from anchorsmith.results.result import FINISHED
-from anchorsmith.server.jobs.connection import CHANGES
+from anchorsmith.server.jobs.database import CHANGES, Database
 from anchorsmith.server.jobs.store import JobStore
 
 REREAD_SECONDS = 1.0
 """Pub/sub only wakes a reader early. It can lose messages, so the job is read again regardless."""
+QUIET_SECONDS = 2.0
+REPEAT_SECONDS = 5.0
+"""An idle watch gets its snapshot again, or a proxy would cut it."""
 
 
 class _Feed:
@@ -49,6 +54,7 @@ class Feeds:
         """Ends with the finished job. A slow watcher skips snapshots and holds nobody up."""
         feed = self._feeds[name] = self._feeds.get(name) or _Feed(self._store, name)
         feed.watchers += 1
+        is_due = False
         try:
             while True:
                 job, updated = feed.latest, feed.updated
@@ -57,22 +63,32 @@ class Feeds:
                 if job and job.state in FINISHED:
                     yield job
                     return
-                if job and job.revision > after_revision:
+                if job and (job.revision > after_revision or is_due):
                     after_revision = job.revision
                     yield job
-                await updated.wait()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(REPEAT_SECONDS):
+                        await updated.wait()
+                is_due = not updated.is_set()
         finally:
             feed.watchers -= 1
             if not feed.watchers:
                 self._feeds.pop(name).reader.cancel()
 
-    async def listen(self, redis_url: str) -> None:
-        while True:
-            with suppress(redis.RedisError, OSError):
-                client = redis.asyncio.Redis.from_url(redis_url, socket_timeout=None)
-                async with client, client.pubsub(ignore_subscribe_messages=True) as changes:
-                    await changes.subscribe(CHANGES)
-                    async for change in changes.listen():
-                        if feed := self._feeds.get(change["data"].decode()):
-                            feed.stale.set()
-            await asyncio.sleep(REREAD_SECONDS)
+    def listen(self, database: Database, loop: asyncio.AbstractEventLoop) -> None:
+        """Runs in a thread of its own, until the loop is closed."""
+        while not loop.is_closed():
+            with suppress(redis.RedisError, RuntimeError), database.redis.pubsub() as changes:
+                changes.subscribe(CHANGES)
+                # A connection that does not answer a ping has gone silent.
+                while change := changes.get_message(timeout=QUIET_SECONDS) or _pong(changes):
+                    if change["type"] == "message" and (
+                        feed := self._feeds.get(change["data"].decode(errors="replace"))
+                    ):
+                        loop.call_soon_threadsafe(feed.stale.set)
+            time.sleep(REREAD_SECONDS)
+
+
+def _pong(changes: Any) -> Any:
+    changes.ping()
+    return changes.get_message(timeout=QUIET_SECONDS)

@@ -1,6 +1,7 @@
 """Every call but a health check passes here: its token is checked, its errors become statuses,
-and it is counted."""
+it is counted, and a refusal or a delete is logged."""
 
+import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -11,13 +12,17 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2
 from grpc_status import rpc_status
 from redis import OutOfMemoryError, RedisError
 
-from anchorsmith.errors import AnchorsmithError, Reason
-from anchorsmith.server.jobs.store import FULL
-from anchorsmith_service.access import Access
+from anchorsmith.errors import AnchorsmithError, InputError, Reason, printable
+from anchorsmith.server.jobs.budget import FULL
+from anchorsmith_service.access import Access, Caller
 from anchorsmith_service.metrics import CALL_SECONDS
 
 Context = grpc.aio.ServicerContext[Any, Any]
 KINDS = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+READING = ("Get", "List", "Watch", "Export", "ServerReflection")
+"""How the methods that change nothing begin."""
+
+log = logging.getLogger(__name__)
 
 
 class Gate(grpc.aio.ServerInterceptor):
@@ -33,25 +38,31 @@ class Gate(grpc.aio.ServerInterceptor):
         kind = next(kind for kind in KINDS if getattr(handler, kind))
         behaviour = getattr(handler, kind)
 
+        name = method.rpartition("/")[2]
+
         async def reply(request: Any, context: Context) -> Any:
-            async with self._guard(method, context):
+            async with self._guard(name, request, context):
                 return await behaviour(request, context)
 
         async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
             async with (
-                self._guard(method, context),
+                self._guard(name, request, context),
                 aclosing(behaviour(request, context)) as replies,
             ):
                 async for each in replies:
+                    # The token may have been revoked since the stream began.
+                    self._access.caller(context.invocation_metadata())
                     yield each
 
         return handler._replace(**{kind: stream if handler.response_streaming else reply})
 
     @asynccontextmanager
-    async def _guard(self, method: str, context: Context) -> AsyncIterator[None]:
-        start, reason, message = time.perf_counter(), None, ""
+    async def _guard(self, method: str, request: Any, context: Context) -> AsyncIterator[None]:
+        start, reason, message, caller = time.perf_counter(), None, "", Caller()
         try:
-            self._access.caller(context.invocation_metadata())
+            caller = self._access.caller(context.invocation_metadata())
+            if caller.read_only and not method.startswith(READING):
+                raise InputError(Reason.READ_ONLY, f"this token may only read, and not {method}")
             yield
         except AnchorsmithError as error:
             reason, message = error.reason, error.message
@@ -60,9 +71,18 @@ class Gate(grpc.aio.ServerInterceptor):
         except RedisError:
             reason, message = Reason.UNAVAILABLE, "the service cannot use its Redis; try again"
         code = reason.status if reason else "OK"
-        CALL_SECONDS.labels(method.rpartition("/")[2], code).observe(time.perf_counter() - start)
+        CALL_SECONDS.labels(method, code).observe(time.perf_counter() - start)
+        if code in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
+            log.warning("refused %s: %s", method, reason, extra=_who(caller, context))
+        elif method.startswith(("Delete", "Cancel")):
+            name = printable(request.name[:400])
+            log.info("%s %s: %s", method, name, reason or code, extra=_who(caller, context))
         if reason:
             await _abort(context, reason, message)
+
+
+def _who(caller: Caller, context: Context) -> dict[str, str]:
+    return {"caller": caller.token_name, "project": caller.project, "peer": context.peer()}
 
 
 async def _abort(context: Context, reason: Reason, message: str) -> None:

@@ -3,18 +3,19 @@
 import asyncio
 import logging
 import signal
+import threading
 
 import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from anchorsmith.errors import invalid
-from anchorsmith.files import read_whole
-from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.database import open_database
 from anchorsmith.server.jobs.queue import celery_app
 from anchorsmith.server.jobs.store import JobStore
 from anchorsmith.server.settings import Settings
 from anchorsmith.v1.service_pb2_grpc import add_AnchorServiceServicer_to_server
+from anchorsmith_service import tls
 from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds
 from anchorsmith_service.gate import Gate
@@ -38,7 +39,9 @@ log = logging.getLogger(__name__)
 
 async def serve(settings: Settings) -> None:
     access = Access(settings)
-    database, queue = Database(settings.redis_url), celery_app(settings.redis_url)
+    certificate = tls.certificate(settings) if settings.tls_cert or settings.tls_key else None
+    database = open_database(settings)
+    queue = celery_app(database.primary)
     feeds = Feeds(JobStore(database, settings))
     readiness = health.aio.HealthServicer()
     sweeper = Sweeper(database, settings, queue, readiness)
@@ -54,15 +57,15 @@ async def serve(settings: Settings) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     await sweeper.sweep()
-    address = _bind(server, settings)
+    address = _bind(server, settings, tls.credentials(certificate) if certificate else None)
     if port := settings.metrics_port:
-        serve_metrics(
-            settings.host, port, database, lambda: bool(sweeper.ready) and not stopping.is_set()
-        )
+        serve_metrics(settings.host, port, database, lambda: bool(sweeper.ready), stopping.is_set)
     await server.start()
     log.info("listening on %s", address)
+    loop = asyncio.get_running_loop()
+    threading.Thread(target=feeds.listen, args=(database, loop), daemon=True).start()
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(w) for w in (sweeper.run(), feeds.listen(settings.redis_url))]
+        tasks = [group.create_task(w.run()) for w in (sweeper, access.tokens, certificate) if w]
         await stopping.wait()
         log.info("draining")
         await readiness.enter_graceful_shutdown()
@@ -71,18 +74,14 @@ async def serve(settings: Settings) -> None:
             task.cancel()
 
 
-def _bind(server: grpc.aio.Server, settings: Settings) -> str:
+def _bind(
+    server: grpc.aio.Server, settings: Settings, credentials: grpc.ServerCredentials | None
+) -> str:
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"{host}:{settings.port}"
     try:
-        if not (settings.tls_cert or settings.tls_key):
+        if not credentials:
             return f"{host}:{server.add_insecure_port(address)}"
-        key, certificate = (
-            read_whole(path, 1 << 20) for path in (settings.tls_key, settings.tls_cert)
-        )
-        credentials = grpc.ssl_server_credentials([(key, certificate)])
         return f"{host}:{server.add_secure_port(address, credentials)} with TLS"
     except RuntimeError:
-        raise invalid(
-            f"cannot listen on {address}: the port is in use, or a TLS file is bad"
-        ) from None
+        raise invalid(f"cannot listen on {address}: is the port in use?") from None

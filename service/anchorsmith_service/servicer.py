@@ -1,6 +1,5 @@
 """The methods of `AnchorService`. Redis is called from threads, so that no stream waits on it."""
 
-import hashlib
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -10,12 +9,12 @@ from google.protobuf.empty_pb2 import Empty
 
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
-from anchorsmith.errors import InputError, Reason, ServiceError, invalid
-from anchorsmith.server.jobs.caches import Caches
+from anchorsmith.errors import invalid
 from anchorsmith.server.jobs.catalog import Catalog
-from anchorsmith.server.jobs.connection import Database
-from anchorsmith.server.jobs.queue import publish
-from anchorsmith.server.jobs.store import FULL, JobStore
+from anchorsmith.server.jobs.database import Database
+from anchorsmith.server.jobs.queue import wake
+from anchorsmith.server.jobs.store import JobStore
+from anchorsmith.server.jobs.uploads import Draft
 from anchorsmith.server.settings import Settings
 from anchorsmith.spec import names
 from anchorsmith.storage.roots import roots_for
@@ -42,8 +41,9 @@ class Servicer:
         def create() -> v1.Job:
             roots = roots_for(self._settings.root_list, caller.roots)
             job = new_job(request, caller.name(request.parent), roots)
-            name, units = self._jobs.create(job, caller.roots, request.request_id)
-            publish(self._queue, units)
+            job.creator = caller.token_name
+            name, wake_ups = self._jobs.create(job, caller.roots, request.request_id)
+            wake(self._queue, wake_ups)
             return self._jobs.get(name)
 
         return await to_thread(create)
@@ -86,25 +86,19 @@ class Servicer:
     async def UploadBoxes(
         self, requests: AsyncIterator[v1.UploadBoxesRequest], context: Context
     ) -> v1.UploadBoxesResponse:
-        caches, draft, digest, size = None, names.new_id(), hashlib.sha256(), 0
+        draft = None
         try:
             async for request in requests:
-                caches = caches or Caches(self._database, self._name(context, request.parent))
-                digest.update(request.data)
-                if (size := size + len(request.data)) > (most := self._settings.max_upload_bytes):
-                    raise InputError(
-                        Reason.LIMIT_EXCEEDED, f"an upload may have {most:,} bytes at most"
-                    )
-                if await to_thread(self._database.is_full, self._settings.redis_bytes):
-                    raise ServiceError(Reason.BUSY, FULL)
-                await to_thread(caches.append_upload, draft, request.data)
-            if not caches:
+                # For every piece, so that a revoked token is stopped.
+                project = self._name(context, request.parent)
+                draft = draft or Draft(self._database, self._settings, project)
+                await to_thread(draft.append, request.data)
+            if not draft:
                 raise invalid("the upload is empty")
-            await to_thread(caches.commit_upload, draft, digest.hexdigest())
+            return v1.UploadBoxesResponse(upload=await to_thread(draft.commit))
         finally:
-            if caches:
-                await to_thread(caches.drop_upload, draft)
-        return v1.UploadBoxesResponse(upload=digest.hexdigest())
+            if draft:
+                await to_thread(draft.drop)
 
     async def GetAnchorSet(self, request: v1.GetAnchorSetRequest, context: Context) -> v1.AnchorSet:
         return await to_thread(

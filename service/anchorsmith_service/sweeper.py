@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from celery import Celery
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from redis import RedisError
 
-from anchorsmith.server.jobs.connection import Database
-from anchorsmith.server.jobs.queue import publish, without_message
+from anchorsmith.server.jobs.database import Database
+from anchorsmith.server.jobs.queue import wake
 from anchorsmith.server.jobs.store import JobStore
 from anchorsmith.server.settings import Settings
 from anchorsmith_service.servicer import SERVICE
@@ -20,13 +21,15 @@ log = logging.getLogger(__name__)
 
 
 class Sweeper:
-    """Its regular calls also show whether Redis is there, so it sets the front's health."""
+    """A sweep writes as a new job does, so health, /ready and `redis_up` all say if it worked."""
 
     def __init__(
         self, database: Database, settings: Settings, queue: Celery, readiness: Any
     ) -> None:
-        self._redis, self._store = database.redis, JobStore(database, settings)
+        self._database, self._store = database, JobStore(database, settings)
         self._queue, self._readiness = queue, readiness
+        # Calls that wait for a silent Redis can fill the shared threads.
+        self._thread = ThreadPoolExecutor(1)
         self.ready: bool | None = None
 
     async def run(self) -> None:
@@ -36,20 +39,23 @@ class Sweeper:
 
     async def sweep(self) -> None:
         try:
-            await asyncio.to_thread(self._republish)
+            await asyncio.wrap_future(self._thread.submit(self._sweep))
             ready = True
         except RedisError as error:
             if self.ready is not False:
                 log.warning("Redis is unavailable: %s", error)
             ready = False
         if ready != self.ready:
+            if ready and self.ready is False:
+                log.info("Redis is available")
             self.ready = ready
             status = HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING
             for service in ("", SERVICE):
                 await self._readiness.set(service, status)
 
-    def _republish(self) -> None:
-        lost = without_message(self._redis, self._store.sweep())
-        for unit in lost:
-            log.info("queueing a unit again", extra={"job": unit.job})
-        publish(self._queue, lost)
+    def _sweep(self) -> None:
+        self._database.count_replicas()
+        wake_ups, lost = self._store.sweep()
+        for job in lost:
+            log.info("a worker was lost; queueing its unit again", extra={"job": job})
+        wake(self._queue, wake_ups)

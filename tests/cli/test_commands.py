@@ -57,7 +57,8 @@ def test_the_life_of_a_job(service, voc):
     assert [line.split()[:2] for line in listing[1:3]] == [[slow, "cancelled"], [name, "succeeded"]]
 
 
-def test_exit_codes(service, voc):
+def test_exit_codes(service, voc, monkeypatch):
+    monkeypatch.setenv("ANCHORSMITH_CALL_SECONDS", "1")
     nobody = f"127.0.0.1:{free_port()}"
     for arguments, code, words in [
         (["fit", voc / "absent"], 2, "no file or folder"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from anchorsmith import InputError, Result, ServiceError, v1
+from anchorsmith import Client, InputError, Result, ServiceError, v1
 from support.datasets import pictures, write_voc
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -53,8 +53,8 @@ def test_what_a_newer_release_stored_is_refused(stack, tmp_path):
         Result.load(tmp_path / "r.json")
     stack.start(workers=0)
     stack.redis.set("anchorsmith:layout", 99)
-    with pytest.raises(ServiceError):
-        stack.client.submit(tmp_path)
+    with pytest.raises(ServiceError), Client(stack.address, timeout=1) as client:
+        client.submit(tmp_path)
     assert not stack.redis.keys("anchorsmith:job*")
 
 
@@ -69,3 +69,11 @@ def test_a_pin_of_an_earlier_reading_can_be_renewed_and_keeps_its_results(stack,
     assert list(client.results(**version)) == [renewed, Result.load(STORED / "result-1.json")]
     with pytest.raises(InputError, match="give the changed data a new version"):
         client.fit(write_voc(tmp_path / "b", pictures(seed=6)), repin=True, **version)
+
+
+def test_a_job_that_an_earlier_release_left_unfinished_is_taken_up(stack):
+    shutil.copy(STORED / "layout-1.aof", stack.folder / "appendonly.aof")
+    stack.start(job_seconds=1e10)
+    with pytest.raises(InputError, match="outside the roots"):
+        stack.client.wait(next(stack.client.jobs()).name)
+    assert stack.redis.hget("anchorsmith:counts", "pending_units") == b"0"

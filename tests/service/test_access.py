@@ -2,6 +2,8 @@ import hashlib
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -12,9 +14,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from anchorsmith import Client, InputError, ServiceError, v1
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support.datasets import pictures, write, write_voc
-from support.stack import Stack, certificates, cli
+from support.stack import Stack, certificates, cli, health, until
 
-RED, BLUE = "red-dummy-token-0001", "blue-dummy-token-002"
+RED, BLUE, VIEWER = "red-dummy-token-0001", "blue-dummy-token-002", "viewer-dummy-token-3"
 METHODS = list(v1.Job.DESCRIPTOR.file.services_by_name["AnchorService"].methods)
 
 
@@ -25,7 +27,8 @@ def secured(tmp_path_factory):
     for team in ("red", "blue"):
         write_voc(root / team / "set", pictures())
     tokens = f"""
-    - {{project: red, token: {RED}, roots: [{root}/red]}}
+    - {{project: red, name: red-ci, token: {RED}, roots: [{root}/red]}}
+    - {{project: red, name: dashboard, token: {VIEWER}, read_only: true}}
     - {{project: blue, sha256: {hashlib.sha256(BLUE.encode()).hexdigest()}, roots: [{root}/blue]}}
     """
     with Stack(root) as stack:
@@ -95,7 +98,10 @@ def test_the_command_line_and_tls(secured):
     assert secured.job.name in cli(*arguments, env=os.environ | {"ANCHORSMITH_TOKEN": RED}).stdout
     assert cli(*arguments).returncode == 2
     for tls in (False, True):
-        with pytest.raises(ServiceError), Client(secured.address, token=RED, tls=tls) as client:
+        with (
+            pytest.raises(ServiceError),
+            Client(secured.address, token=RED, tls=tls, timeout=1) as client,
+        ):
             client.get(secured.job.name)
     assert RED not in secured.log
 
@@ -108,3 +114,52 @@ def test_the_front_refuses_to_listen_beyond_loopback_unprotected(secured, with_t
     command = [sys.executable, "-m", "anchorsmith_service"]
     run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=30)
     assert (run.returncode, words in run.stderr) == (2, True)
+
+
+def test_a_read_only_token_changes_nothing_and_refusals_are_logged(secured):
+    for method in METHODS:
+        if not method.name.startswith(("Get", "List", "Watch", "Export")):
+            assert status_of(secured, method, f"Bearer {VIEWER}") == "PERMISSION_DENIED"
+            line = {"message": f"refused {method.name}: READ_ONLY", "caller": "dashboard"}
+            assert line.items() <= secured.logged()[-1].items()
+    with Client(secured.address, token=VIEWER, ca_cert=secured.ca) as viewer:
+        assert viewer.wait(secured.job.name).creator == "red-ci"
+        assert viewer.result(secured.job.name) in viewer.results()
+    assert status_of(secured, METHODS[0], f"Bearer {RED}x") == "UNAUTHENTICATED"
+    assert secured.logged()[-1]["peer"].startswith("ipv4:127.0.0.1")
+    assert not any(token in secured.log for token in (RED, BLUE, VIEWER))
+
+
+def test_a_delete_is_logged(secured):
+    secured.red.delete(name := secured.red.wait(secured.red.submit("set", seed=7)).name)
+    line = {"message": f"DeleteJob {name}: OK", "caller": "red-ci", "project": "projects/red"}
+    assert line.items() <= secured.logged()[-1].items()
+
+
+def test_tokens_and_certificate_change_without_a_restart(stack):
+    def grant(*tokens):
+        listed = (f"- {{project: p, token: {t}, roots: [{stack.root}]}}\n" for t in tokens)
+        return write(stack.folder / "tokens", "".join(listed))
+
+    ca, cert, key = certificates(stack.folder)
+    stack.start(workers=0, tokens_file=grant(RED, BLUE), tls_cert=cert, tls_key=key)
+    red, blue = (Client(stack.address, token=token, ca_cert=ca) for token in (RED, BLUE))
+    with red, blue, ThreadPoolExecutor() as pool:
+        job = red.submit("any")
+        revoked, lasting = (pool.submit(client.wait, job) for client in (red, blue))
+
+        write(stack.folder / "tokens", f"- {{token: {BLUE}")
+        write(key, "half a key")
+        until(lambda: stack.log.count("keeping what was loaded") == 2, 10)
+        assert (health(stack.address, cert), red.get(job.name)) == ("SERVING", job)
+
+        grant(BLUE, VIEWER)
+        certificates(stack.folder)
+        changed = time.monotonic()
+        until(lambda: health(stack.address, cert) == "SERVING", 10)
+        assert revoked.exception(10).reason == "UNAUTHENTICATED"
+        assert time.monotonic() - changed < 10
+        with Client(stack.address, token=VIEWER, ca_cert=ca) as new:
+            new.cancel(job.name)
+        assert lasting.exception(10).reason == "CANCELLED"
+    assert BLUE not in stack.log

@@ -1,10 +1,7 @@
 """The stack is broken on purpose, with its default timings. The long cases are in tests/soak."""
 
-import json
 import signal
 import time
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -12,10 +9,10 @@ import pytest
 import redis
 
 import anchorsmith
-from anchorsmith import ServiceError, v1
+from anchorsmith import InputError, ServiceError, v1
 from support import faulty_worker
 from support.datasets import pictures, write_voc
-from support.stack import certificates, free_port, health, unnamed, until
+from support.stack import certificates, fetch, free_port, health, unnamed, until
 
 RECOVERY_SECONDS = 15
 
@@ -77,7 +74,7 @@ def test_a_worker_dies_with_a_task_that_it_has_not_begun(stack, voc, expected):
     stack.wait_for_idle_workers(1)
     stack.send(victim, signal.SIGSTOP)
     job = stack.client.submit(voc)
-    assert (job.state, stack.redis.llen("anchorsmith:queue")) == (v1.Job.QUEUED, 0)
+    assert (job.state, stack.redis.llen("anchorsmith:wake")) == (v1.Job.QUEUED, 0)
     stack.send(victim)
     stack.start_worker()
     recovers(stack, job, expected)
@@ -86,7 +83,7 @@ def test_a_worker_dies_with_a_task_that_it_has_not_begun(stack, voc, expected):
 def test_the_queue_is_deleted(stack, voc, expected):
     stack.start(workers=0)
     job = stack.client.submit(voc)
-    assert stack.redis.delete("anchorsmith:queue") == 1
+    assert stack.redis.delete("anchorsmith:wake") == 1
     stack.start_worker()
     recovers(stack, job, expected)
 
@@ -133,8 +130,9 @@ def test_sigterm_lets_a_worker_finish_its_unit(stack, voc, expected):
     assert worker.wait(30) == 0
     assert unnamed(stack.client.get(job.name).result) == expected
     assert (stack.folder / "alive").exists()
-    logged = [json.loads(line) for line in stack.log.splitlines() if line.startswith("{")]
-    assert {"process": "worker", "job": job.name, "message": "done"}.items() <= logged[-1].items()
+    assert {"process": "worker", "job": job.name, "message": "done"}.items() <= stack.logged()[
+        -1
+    ].items()
 
 
 def test_a_full_redis_refuses_new_jobs_and_finishes_the_accepted(stack, voc, expected):
@@ -159,24 +157,44 @@ def test_a_full_redis_refuses_new_jobs_and_finishes_the_accepted(stack, voc, exp
 def test_readiness_and_metrics_follow_redis(stack, voc):
     port = free_port()
     database, *_ = stack.start(workers=0, metrics_port=port)
-
-    def get(path):
-        try:
-            return urllib.request.urlopen(f"http://127.0.0.1:{port}{path}").read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code
-
     job = stack.client.submit(voc)
-    assert "\nanchorsmith_pending_units 1.0\n" in get("/metrics")
+    until(lambda: stack.metrics(port)["oldest_waiting_seconds"] > 0.2)
+    assert {"pending_units": 1, "live_workers": 0}.items() <= stack.metrics(port).items()
     stack.send(database)
     until(lambda: health(stack.address) == "NOT_SERVING")
-    assert (get("/ready"), "anchorsmith_redis_up 0.0" in get("/metrics")) == (503, True)
+    assert (fetch(port, "/ready"), stack.metrics(port)["redis_up"]) == (503, 0)
     stack.start_redis()
     stack.start_worker()
-    stack.client.wait(job)
-    until(lambda: get("/ready") == "")
-    for line in ("pending_units 0.0", 'jobs_total{state="succeeded"} 1.0', 'method="CreateJob"'):
-        assert line in get("/metrics")
+    job = stack.client.wait(job)
+    until(lambda: fetch(port, "/ready") == "")
+    metrics = stack.metrics(port)
+    assert {
+        "pending_units": 0,
+        "oldest_waiting_seconds": 0,
+        "live_workers": 1,
+        'jobs_total{state="succeeded"}': 1,
+        'job_seconds_bucket{le="0.128"}': 0,
+        'job_seconds_bucket{le="131.072"}': 1,
+        'call_seconds_count{code="OK",method="CreateJob"}': 1,
+    }.items() <= metrics.items()
+    took = job.update_time.ToMilliseconds() - job.create_time.ToMilliseconds()
+    assert metrics["job_seconds_sum"] == pytest.approx(took / 1000, abs=0.2)
+
+
+def test_a_worker_whose_root_is_not_mounted_is_unhealthy_and_stands_aside(stack, voc):
+    mount, alive, port = stack.folder / "mount", stack.folder / "alive", free_port()
+    mount.mkdir()
+    stack.start(workers=0, metrics_port=port, roots=voc)
+    stack.start_worker(roots=mount, heartbeat_file=alive)
+    with pytest.raises(InputError, match="is it mounted"):
+        stack.client.fit("missing")
+    stack.start_worker(roots=voc)
+    until(lambda: stack.metrics(port)["live_workers"] == 1)
+    for seed in range(10):
+        stack.client.fit(voc, seed=seed)
+    assert not alive.exists()
+    (mount / "something").touch()
+    until(alive.exists)
 
 
 def test_redis_with_tls_and_a_password(stack, voc, expected):

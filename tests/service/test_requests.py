@@ -56,7 +56,7 @@ def test_finished_jobs_expire_and_results_stay(stack, tmp_path):
     stack.client.delete(job.result_name)
     lasting = {key.decode() for key in stack.redis.scan_iter() if stack.redis.ttl(key) < 0}
     assert {key for key in lasting if "_kombu" not in key} == {
-        f"anchorsmith:{name}" for name in ("layout", "sequence", "counts")
+        f"anchorsmith:{name}" for name in ("layout", "sequence", "counts", "workers")
     }
 
 

@@ -7,26 +7,38 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
+from itertools import cycle
 
 import grpc
 import pytest
 
 import anchorsmith
 from anchorsmith import Client, v1
+from anchorsmith.server.jobs.database import Database
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support import relay
 from support.datasets import pictures, write_coco, write_voc, yolo_text
+from support.replicas import Managed, Watched
 from support.stack import free_port, unnamed, until
 
 
-def test_500_jobs_under_random_kills(stack, tmp_path):
+@pytest.mark.parametrize("kind", [None, Managed, Watched], ids=["one", "managed", "sentinel"])
+def test_500_jobs_under_random_kills_and_failovers(stack, tmp_path, kind):
     sources = [write_voc(tmp_path / f"{n}", pictures(600 if n else 20, n)) for n in range(5)]
-    starters = [stack.start_redis, stack.start_front, *[stack.start_worker] * 3]
-    running, draw, jobs, kills = [start() for start in starters], random.Random(0), [], 0
+    servers = kind and kind(stack)
+    starters = [stack.start_redis] * (not kind) + [stack.start_front, *[stack.start_worker] * 3]
+    running, draw, jobs, blows = [start() for start in starters], random.Random(0), [], Counter()
+    names = ("planned_failover", "lose_primary", "silence")
+    faults = cycle(name for name in names if hasattr(servers, name))
 
     def strike():
-        nonlocal kills
-        place, kills = draw.randrange(len(running)), kills + 1
+        if servers and blows.total() % 3 == 0:
+            blows[fault := next(faults)] += 1
+            getattr(servers, fault)()
+            return
+        place = draw.randrange(len(running))
+        blows["kill"] += 1
         stack.send(running[place])
         running[place] = starters[place]()
 
@@ -39,16 +51,22 @@ def test_500_jobs_under_random_kills(stack, tmp_path):
             time.sleep(draw.uniform(0.3, 1.5))
             strike()
     until(lambda: not next(stack.client.jobs(states=["queued", "running"]), None), 120)
-    print(kills, "kills;", stack.redis.hget("anchorsmith:counts", "retries"), "units tried again")
+    stack.redis = Database(stack.settings["redis_url"]).redis
+    print(blows, stack.redis.hget("anchorsmith:counts", "retries"), "units tried again")
 
     assert len(list(stack.client.jobs())) == 500
     for seed, job in enumerate(jobs):
         result = stack.client.wait(job.name).result
         assert unnamed(result) == anchorsmith.fit(sources[seed % 5], seed=seed).message
-    until(lambda: not stack.redis.exists("anchorsmith:queue"))
+    until(lambda: not stack.redis.exists("anchorsmith:wake"))
     kinds = {key.decode().split(":")[1] for key in stack.redis.scan_iter() if b"_kombu" not in key}
     lasting = {"job", "jobs", "request", "finished", "result", "results", "identities", "cache"}
-    assert kinds == lasting | {"layout", "sequence", "counts"}
+    assert kinds - {"workers", "rank", "replicated", "spare"} == lasting | {
+        "layout",
+        "sequence",
+        "counts",
+        "usage",
+    }
     assert stack.redis.hget("anchorsmith:counts", "pending_units") == b"0"
 
 

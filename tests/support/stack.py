@@ -1,5 +1,6 @@
 """A real Redis-compatible server, real workers and real fronts, as separate processes."""
 
+import json
 import os
 import shutil
 import signal
@@ -8,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.error
+import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +46,14 @@ def health(address, certificate=None):
     with channel, suppress(grpc.RpcError):
         reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), 2)
         return health_pb2.HealthCheckResponse.ServingStatus.Name(reply.status)
+
+
+def fetch(port, path):
+    """The page, or the status of a failure."""
+    try:
+        return urllib.request.urlopen(f"http://127.0.0.1:{port}{path}").read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code
 
 
 def certificates(folder):
@@ -107,6 +118,14 @@ class Stack:
         redis_process = self.start_redis()
         started = [self.start_worker() for _ in range(workers)]
         return redis_process, self.start_front(**front_settings), started
+
+    def metrics(self, port):
+        page = fetch(port, "/metrics")
+        lines = (line.rpartition(" ") for line in page.splitlines() if line.startswith("anchors"))
+        return {name.removeprefix("anchorsmith_"): float(value) for name, _, value in lines}
+
+    def logged(self):
+        return [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]
 
     def wait_for_idle_workers(self, count):
         until(lambda: sum(c["cmd"] == "brpop" for c in self.redis.client_list()) >= count)

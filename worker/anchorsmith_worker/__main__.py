@@ -11,6 +11,7 @@ from anchorsmith.environment import load
 from anchorsmith.errors import invalid, run_program
 from anchorsmith.pipeline import stages
 from anchorsmith.server import logs
+from anchorsmith.server.jobs.database import open_database
 from anchorsmith.server.settings import Settings
 from anchorsmith.storage.limits import Limits
 from anchorsmith_worker.tasks import worker_app
@@ -26,7 +27,7 @@ def _work() -> None:
     logs.configure("worker", settings.log_format)
     if not settings.root_list:
         raise invalid("set ANCHORSMITH_ROOTS to the places that this worker may read")
-    app = worker_app(settings)
+    app = worker_app(open_database(settings), settings)
     # The children are forked from here, so each starts with the kernels loaded.
     stages.warm_up()
     gc.freeze()
@@ -34,7 +35,8 @@ def _work() -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     worker = app.Worker(
         hostname=f"worker-{os.getpid()}@%h",
-        concurrency=settings.concurrency,
+        # The spare one serves a project that would otherwise wait for the long units of others.
+        concurrency=settings.concurrency + 1,
         quiet=True,
         without_gossip=True,
         without_heartbeat=True,

@@ -1,19 +1,24 @@
 """What one attempt at a unit can see."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain, islice
 from typing import TypeVar
 
-from anchorsmith.dataset import codec
+from anchorsmith import v1
+from anchorsmith.dataset import codec, upload
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
+from anchorsmith.pipeline import stages
 from anchorsmith.server.jobs.attempts import Attempts
-from anchorsmith.server.jobs.caches import Caches, ObjectCache
+from anchorsmith.server.jobs.caches import ObjectCache, cached_outcome
 from anchorsmith.server.jobs.catalog import Catalog
-from anchorsmith.server.jobs.connection import Database
+from anchorsmith.server.jobs.database import RELEASE, Database
 from anchorsmith.server.jobs.unit import Attempt
+from anchorsmith.server.jobs.uploads import read_upload
 from anchorsmith.server.settings import Settings
 from anchorsmith.spec import names
+from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.roots import roots_for
 from anchorsmith.tasks.base import Inputs
@@ -25,11 +30,13 @@ Plans = list[tuple[Overview, int]]
 
 class UnitContext:
     def __init__(self, attempt: Attempt, database: Database, settings: Settings) -> None:
-        self.job, self.spec, self.index = attempt.job, attempt.job.resolved_spec, attempt.unit.index
-        project = names.project_of(self.job.name)
-        self.caches, self.catalog = Caches(database, project), Catalog(database)
+        job = attempt.job
+        self.job, self.index, self.catalog = job, attempt.unit.index, Catalog(database)
+        # Another release's front has other defaults, and may know other options.
+        self.spec = job.resolved_spec if attempt.created_by == RELEASE else resolve(job.spec)
+        self._database, self._project = database, names.project_of(job.name)
         roots = roots_for(settings.root_list, attempt.roots)
-        self.locator = Locator(roots, ObjectCache(database, project, settings))
+        self.locator = Locator(roots, ObjectCache(database, self._project, settings))
         self._attempts = Attempts(database)
 
     def raw(self, *fields: str) -> list[bytes]:
@@ -43,9 +50,16 @@ class UnitContext:
             yield codec.decode(data, shape)
 
     def search(self, name: str) -> Search:
-        return self.one(f"search:{name}", Search)
+        return stages.with_tables(name, self.one(f"search:{name}", Search), lambda: self.inputs)
 
+    def cached_outcome(self, cache_key: str) -> v1.Job | None:
+        return cached_outcome(self._database, self._project, cache_key)
+
+    @cached_property
     def inputs(self) -> Inputs:
+        if self.job.upload:
+            data = read_upload(self._database, self._project, self.job.upload)
+            return Inputs(self.spec, upload.unpack(data, self.spec))
         plans = self.one("plans", Plans)
         shards = self.gather("parts", sum(count for _, count in plans), list[Part])
         readings = [Reading(o, list(chain.from_iterable(islice(shards, n)))) for o, n in plans]

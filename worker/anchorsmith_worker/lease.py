@@ -38,7 +38,7 @@ def _keep(attempt: Attempt, attempts: Attempts, settings: Settings, done: thread
             if time.monotonic() > deadline:
                 cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
                 attempts.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
-            held = attempts.renew(attempt, settings.lease_seconds)
+            held = attempts.renew(attempt)
     if not done.wait(pause / 2):
         # Nothing gentler stops a parser or a kernel. Celery forks a warm replacement.
         about = {"job": attempt.unit.job}

@@ -27,7 +27,7 @@ def outcome_key(inputs: Inputs) -> str:
 
 def cached_outcome(context: UnitContext, inputs: Inputs, cache_key: str) -> v1.Job | None:
     """With this job's names of files and places."""
-    if not (outcome := context.caches.outcome(cache_key)):
+    if not (outcome := context.cached_outcome(cache_key)):
         return None
     module_of(inputs.spec).relabel(getattr(outcome, task_of(inputs.spec).outcome), inputs)
     return outcome

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from anchorsmith import v1
-from anchorsmith.dataset import codec, upload
+from anchorsmith.dataset import codec
 from anchorsmith.dataset.find.plan import plan
 from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline import stages
@@ -20,10 +20,7 @@ Stage = v1.Progress
 def listing(context: UnitContext) -> UnitOutput:
     job, locator = context.job, context.locator
     if job.upload:
-        ready = upload.unpack(context.caches.upload(job.upload), context.spec)
-        scratch = {f"parts:{i}": codec.encode(each.parts) for i, each in enumerate(ready)}
-        scratch["plans"] = codec.encode([(each.overview, 1) for each in ready])
-        return UnitOutput(scratch, Stage.COMPRESSING)
+        return UnitOutput({}, Stage.COMPRESSING)
 
     pinned = context.catalog.pinned_splits(job.dataset_version) if job.dataset_version else []
     plans = [plan(location, context.spec, locator, pinned) for location in sources(context.spec)]
@@ -47,7 +44,7 @@ def reading(context: UnitContext) -> UnitOutput:
 
 
 def compressing(context: UnitContext) -> UnitOutput | JobOutput:
-    inputs = context.inputs()
+    inputs = context.inputs
     cache_key = reuse.outcome_key(inputs)
     if cached := reuse.cached_outcome(context, inputs, cache_key):
         return JobOutput(cached, *inputs.pins(), cache_key, cache_hit=True)
@@ -68,7 +65,7 @@ def searching(context: UnitContext) -> UnitOutput:
 
 
 def scoring(context: UnitContext) -> JobOutput:
-    units, inputs = context.one("units", list[stages.Unit]), context.inputs()
+    units, inputs = context.one("units", list[stages.Unit]), context.inputs
     by_unit = context.gather("finalists", len(units), list[stages.Finalists])
     outcome = stages.finish(inputs, context.search, by_unit)
     return JobOutput(outcome, *inputs.pins(), context.raw("cache_key")[0].decode())

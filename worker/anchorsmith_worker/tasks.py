@@ -1,69 +1,70 @@
-"""The Celery tasks: one a stage, each carrying a job's name and a unit's index."""
+"""The Celery task: woken by a message, a process takes units for as long as there are any."""
 
 import logging
-from pathlib import Path
+import time
 
 from celery import Celery
 from redis import RedisError
 
 from anchorsmith import v1
-from anchorsmith.errors import AnchorsmithError, Reason, ServiceError
+from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 from anchorsmith.server.jobs.attempts import Attempts, UnitOutput
-from anchorsmith.server.jobs.connection import Database
-from anchorsmith.server.jobs.queue import celery_app, publish
-from anchorsmith.server.jobs.unit import Attempt, Unit, task_name
+from anchorsmith.server.jobs.database import Database
+from anchorsmith.server.jobs.queue import TASK, celery_app, wake
+from anchorsmith.server.jobs.unit import Attempt
 from anchorsmith.server.settings import Settings
+from anchorsmith.storage.roots import Roots
 from anchorsmith_worker.context import UnitContext
 from anchorsmith_worker.heartbeat import heartbeat
 from anchorsmith_worker.lease import holding
+from anchorsmith_worker.slots import Slots
 from anchorsmith_worker.stages import STAGES
+
+TASK_SECONDS = 1.0
+"""After this a task takes no further unit and leaves a message, so that its worker can stop."""
 
 log = logging.getLogger(__name__)
 
 
-def worker_app(settings: Settings) -> Celery:
-    app = celery_app(settings.redis_url)
+def worker_app(database: Database, settings: Settings) -> Celery:
+    app = celery_app(database.primary)
     # The lease enforces a unit's limit. This one is for a process too stuck to run that thread.
-    app.conf.task_time_limit = settings.unit_seconds * len(STAGES) + 10
-    if settings.heartbeat_file:
-        app.steps["consumer"].add(heartbeat(Path(settings.heartbeat_file)))
-    runner = _Runner(app, settings)
+    app.conf.task_time_limit = 2 * settings.unit_seconds + 10
+    app.steps["consumer"].add(heartbeat(database, settings))
+    runner = _Runner(app, database, settings)
 
-    def register(stage: int) -> None:
-        @app.task(name=task_name(stage), shared=False)
-        def run(job: str, index: int) -> None:
-            runner.run(Unit(job, stage, index))
+    @app.task(name=TASK, shared=False)
+    def work() -> None:
+        try:
+            runner.work()
+        except RedisError as error:
+            log.warning("lost Redis; the sweeper will queue the work again: %s", error)
 
-    for stage in STAGES:
-        register(stage)
     return app
 
 
 class _Runner:
-    def __init__(self, app: Celery, settings: Settings) -> None:
-        self._app, self._settings = app, settings
-        self._database = Database(settings.redis_url)
-        self._attempts = Attempts(self._database)
+    def __init__(self, app: Celery, database: Database, settings: Settings) -> None:
+        self._app, self._database, self._settings = app, database, settings
+        self._attempts, self._slots = Attempts(database), Slots(settings.concurrency)
+        self._roots = Roots(settings.root_list)
 
-    def run(self, unit: Unit) -> None:
-        """Whoever ends a stage goes on with the next one's first unit, and saves it the queue. It
-        also keeps any unit that it cannot publish, as when Redis is full."""
-        mine, others = [unit], list[Unit]()
-        try:
-            while mine:
-                attempt, released = self._attempts.start(mine.pop(), self._settings.lease_seconds)
-                mine += publish(self._app, others + released)
-                following = self._attempt(attempt) if attempt else []
-                mine, others = mine + following[:1], following[1:]
-        except RedisError as error:
-            log.warning(
-                "lost Redis; the sweeper will queue the work again: %s",
-                error,
-                extra={"job": unit.job},
-            )
+    def work(self) -> None:
+        """It goes on past its time if it cannot leave a message, as when Redis is full."""
+        end, is_healthy = time.monotonic() + TASK_SECONDS, not self._roots.unmounted()
+        while time.monotonic() < end or not wake(self._app, 1):
+            with self._slots.claim() as has_slot:
+                offer = self._attempts.take(self._settings.lease_seconds, is_healthy, not has_slot)
+                wake(self._app, offer.wake_ups)
+                if offer.attempt:
+                    self._attempt(offer.attempt)
+                    continue
+            if not offer.has_more:
+                return
+            # Staying in the task leaves the messages to processes that can use them.
+            self._attempts.wait_as_spare()
 
-    def _attempt(self, attempt: Attempt) -> list[Unit]:
-        """Returns the first units of the next stage, if this attempt ended its own."""
+    def _attempt(self, attempt: Attempt) -> None:
         about, stage = {"job": attempt.unit.job}, v1.Progress.Stage.Name(attempt.unit.stage).lower()
         try:
             with holding(attempt, self._attempts, self._settings):
@@ -72,6 +73,8 @@ class _Runner:
                 )
         except AnchorsmithError as error:
             log.info("%s failed: %s", stage, error, extra=about)
+            if error.reason == Reason.NOT_FOUND and (fault := self._roots.unmounted()):
+                error = InputError(error.reason, f"{error.message}; {fault}")
             self._attempts.fail(attempt, error)
         except RedisError:
             raise
@@ -81,7 +84,7 @@ class _Runner:
             self._attempts.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
         else:
             if isinstance(output, UnitOutput):
-                return self._attempts.finish(attempt, output)
-            self._attempts.succeed(attempt, output)
-            log.info("done from the cache" if output.cache_hit else "done", extra=about)
-        return []
+                self._attempts.finish(attempt, output)
+            else:
+                self._attempts.succeed(attempt, output)
+                log.info("done from the cache" if output.cache_hit else "done", extra=about)

@@ -12,6 +12,7 @@ import click
 from anchorsmith import v1
 from anchorsmith.cli import options
 from anchorsmith.cli.batch_file import Entry, read_entries
+from anchorsmith.client.signals import exiting_on_sigterm
 from anchorsmith.errors import AnchorsmithError, Reason, exit_code, invalid
 from anchorsmith.pipeline.local import InProcess
 from anchorsmith.results.saved import to_json
@@ -59,13 +60,16 @@ def batch(file: Path, server: str | None, **given: Any) -> None:
     codes = []
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
-        for line, code in (pool.map if server else map)(attempt, entries):
-            click.echo(json.dumps(line))
-            codes.append(code)
-            if code:
-                click.echo(f"Failed: {line['error']['message']}", err=True)
+        with exiting_on_sigterm():
+            for line, code in (pool.map if server else map)(attempt, entries):
+                click.echo(json.dumps(line))
+                codes.append(code)
+                if code:
+                    click.echo(f"Failed: {line['error']['message']}", err=True)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        if client:
+            client.cancel_awaited()
     click.echo(f"{codes.count(0):,} of {len(codes):,} succeeded", err=True)
     sys.exit(max(codes))
 

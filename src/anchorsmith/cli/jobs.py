@@ -85,6 +85,8 @@ def _print(job: v1.Job, as_json: bool) -> None:
         click.echo(to_json(job))
         return
     click.echo(f"{job.name}: {_state(job)}")
+    if job.creator:
+        click.echo(f"Created by {job.creator}")
     if job.HasField("error"):
         click.echo(job.error.message)
     elif outcome := job.WhichOneof("outcome"):

@@ -1,6 +1,8 @@
 """A connection to the service: TLS, the token, safe retries, and statuses turned into errors."""
 
+import logging
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -20,9 +22,14 @@ from anchorsmith.files import read_whole
 from anchorsmith.spec import names
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 
-PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-FIRST_CONTACT_SECONDS, OUTAGE_SECONDS = 1.0, 60.0
-"""How long to keep trying: before the service has ever answered, and after."""
+PASSING = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN", "DEADLINE_EXCEEDED")
+"""What a restart gives, or a proxy that cuts a call."""
+OUTAGE_SECONDS = 60.0
+"""How long to keep trying a service that has answered before."""
+SILENT_SECONDS = 1.0
+"""A wait that is longer is logged, and a refused TLS handshake is given up."""
+
+log = logging.getLogger("anchorsmith")
 
 OPTIONS = {
     "grpc.max_receive_message_length": -1,
@@ -38,13 +45,21 @@ OPTIONS = {
 
 class Channel:
     def __init__(
-        self, server: str, token: str, tls: bool | None, ca_cert: str | os.PathLike[str] | None
+        self,
+        server: str,
+        token: str,
+        tls: bool | None,
+        ca_cert: str | os.PathLike[str] | None,
+        patience_seconds: float,
     ) -> None:
         if not (token.isascii() and token.isprintable()):
             raise invalid("the token must be printable ASCII")
+        is_local = _is_local(server)
         if tls is None:
-            tls = bool(ca_cert or (token and not names.is_loopback(server.rpartition(":")[0])))
-        options = list(OPTIONS.items())
+            tls = bool(ca_cert or (token and not is_local))
+        # gRPC would follow `http_proxy` even to loopback, and with a token in the clear.
+        may_use_proxy = not is_local and (tls or not token)
+        options = [*OPTIONS.items(), ("grpc.enable_http_proxy", int(may_use_proxy))]
         if tls:
             trusted = grpc.ssl_channel_credentials(
                 read_whole(ca_cert, 1 << 24) if ca_cert else None
@@ -54,7 +69,7 @@ class Channel:
             self._channel = grpc.insecure_channel(server, options)
         self.stub: Any = AnchorServiceStub(self._channel)
         self.metadata = [("authorization", f"Bearer {token}")] if token else []
-        self._server, self._patience = server, FIRST_CONTACT_SECONDS
+        self._server, self.patience_seconds, self._logged_for = server, patience_seconds, 0.0
 
     def call(self, method: str, request: Callable[[], object], timeout: float) -> Any:
         """Every method is safe to repeat, since a new job always carries a `request_id`."""
@@ -67,12 +82,17 @@ class Channel:
             except grpc.RpcError as failure:
                 self.pause_or_raise(failure, start)
             else:
-                self._patience = OUTAGE_SECONDS
+                self.patience_seconds = max(self.patience_seconds, OUTAGE_SECONDS)
                 return reply
 
     def pause_or_raise(self, failure: Any, failing_since: float) -> None:
-        if failure.code() not in PASSING or time.monotonic() - failing_since > self._patience:
+        waited, is_tls = time.monotonic() - failing_since, "handshake" in str(failure.details())
+        patience = SILENT_SECONDS if is_tls else self.patience_seconds
+        if failure.code().name not in PASSING or waited > patience:
             raise self._error(failure) from None
+        if waited > SILENT_SECONDS and self._logged_for != failing_since:
+            self._logged_for = failing_since
+            log.warning("Waiting up to %.0f s for the service at %s.", patience, self._server)
         time.sleep(0.2)
 
     def close(self) -> None:
@@ -90,6 +110,12 @@ class Channel:
             f"no answer from an anchorsmith service at {self._server}; check that it runs, and "
             f"whether it uses TLS ({failure.code().name}: {failure.details()})",
         )
+
+
+def _is_local(server: str) -> bool:
+    address = re.sub(r"^(dns:(//[^/]*/)?|ipv[46]:)", "", server)
+    host = re.sub(r":\d+$", "", address)
+    return address.startswith("unix:") or host in ("0.0.0.0", "[::]") or names.is_loopback(host)
 
 
 def _reason(failure: Any) -> str:

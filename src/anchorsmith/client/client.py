@@ -1,14 +1,17 @@
 """A typed client of the service."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import grpc
 
 from anchorsmith import v1
 from anchorsmith.client.channel import Channel
+from anchorsmith.client.signals import exiting_on_sigterm
 from anchorsmith.errors import (
     InputError,
     Reason,
@@ -27,6 +30,7 @@ from anchorsmith.spec.tasks import TASKS
 
 UPLOAD_CHUNK_BYTES = 512 << 10
 UPLOAD_SECONDS = 3600
+CANCEL_SECONDS = 5
 
 
 class Client(Verbs):
@@ -35,7 +39,8 @@ class Client(Verbs):
     What is not given of `server`, `token`, `tls`, `ca_cert` and `project` comes from the variable
     ANCHORSMITH_<ITS NAME>. With a token, TLS is used beyond loopback unless `tls` is False. A job
     or a result is given by its full name, or by its last part within `project`, which by default
-    is the token's.
+    is the token's. `timeout` is the limit of one call, and how long to wait for a service that has
+    never answered; it comes from ANCHORSMITH_CALL_SECONDS, and is 20 by default.
     """
 
     def __init__(
@@ -46,15 +51,18 @@ class Client(Verbs):
         tls: bool | None = None,
         ca_cert: Location | None = None,
         project: str | None = None,
-        timeout: float = 20,
+        timeout: float | None = None,
     ) -> None:
+        timeout = timeout or _seconds_setting()
         self._channel = Channel(
             server or _setting("SERVER") or names.DEFAULT_SERVER,
             _setting("TOKEN") if token is None else token,
             _tls_setting() if tls is None else tls,
             _setting("CA_CERT") if ca_cert is None else ca_cert,
+            timeout,
         )
         self._parent, self._timeout = f"projects/{project or _setting('PROJECT') or '-'}", timeout
+        self._awaited: dict[str, bool] = {}
 
     def submit(self, source: Source, task: v1.Spec.Task = v1.Spec.FIT, **options: Any) -> v1.Job:
         """Queue a job and return at once. It takes the options of its task."""
@@ -74,14 +82,32 @@ class Client(Verbs):
         options: Mapping[str, Any],
         progress: OnProgress | None = None,
     ) -> v1.Job:
-        """Submit and wait. Interrupting the wait cancels the job."""
+        """Submit and wait. Ctrl-C or SIGTERM cancels the job."""
         TASKS[task].refuse_others(options)
-        job = self.submit(source, task, **options)
-        try:
-            return self.wait(job, progress)
-        except KeyboardInterrupt:
-            self.cancel(job.name)
-            raise
+        with exiting_on_sigterm():
+            job = self.submit(source, task, **options)
+            self._awaited[job.name] = bool(options.get("request_id"))
+            try:
+                return self.wait(job, progress)
+            except BaseException as stop:
+                if not isinstance(stop, Exception):
+                    self.cancel_awaited()
+                raise
+            finally:
+                self._awaited.pop(job.name, None)
+
+    def cancel_awaited(self) -> None:
+        """Cancel the jobs that calls such as `fit` are waiting for, in any thread.
+
+        A job with your own `request_id` is deleted, so that the same request can run again.
+        """
+        stub, metadata = self._channel.stub, self._channel.metadata
+        with suppress(grpc.RpcError):
+            for name, has_id in self._awaited.copy().items():
+                if has_id:
+                    stub.DeleteJob(v1.DeleteJobRequest(name=name), CANCEL_SECONDS, metadata)
+                else:
+                    stub.CancelJob(v1.CancelJobRequest(name=name), CANCEL_SECONDS, metadata)
 
     def get(self, job: str) -> v1.Job:
         found: v1.Job = self._call("GetJob", v1.GetJobRequest(name=self._full(job, "jobs")))
@@ -97,20 +123,17 @@ class Client(Verbs):
         yield snapshot
         failing_since = None
         while snapshot.state not in FINISHED:
-            request = v1.WatchJobRequest(name=snapshot.name, after_revision=snapshot.revision)
-            opened = time.monotonic()
+            # The snapshot that is known comes again at once, which shows that any outage is over.
+            after = max(snapshot.revision - 1, 0)
+            request = v1.WatchJobRequest(name=snapshot.name, after_revision=after)
             try:
-                for snapshot in self._channel.stub.WatchJob(
-                    request, metadata=self._channel.metadata
-                ):
-                    yield snapshot
+                for newer in self._channel.stub.WatchJob(request, metadata=self._channel.metadata):
+                    failing_since = None
+                    if newer != snapshot:
+                        yield (snapshot := newer)
             except grpc.RpcError as failure:
-                # A stream that lasted shows that any earlier outage was over.
-                if failing_since is None or time.monotonic() - opened > 30:
-                    failing_since = time.monotonic()
+                failing_since = failing_since or time.monotonic()
                 self._channel.pause_or_raise(failure, failing_since)
-            if snapshot.revision > request.after_revision:
-                failing_since = None
 
     def wait(self, job: str | v1.Job, progress: OnProgress | None = None) -> v1.Job:
         """The job once it has succeeded. Raises its error if it fails or is cancelled."""
@@ -238,3 +261,10 @@ def _tls_setting() -> bool | None:
     if (text := _setting("TLS").strip().lower()) and text not in TRUTHS:
         raise invalid(f"ANCHORSMITH_TLS cannot be {text!r}; give true or false")
     return TRUTHS.get(text)
+
+
+def _seconds_setting() -> float:
+    text = _setting("CALL_SECONDS").strip() or "20"
+    if not (re.fullmatch(r"\d{1,6}(\.\d+)?", text) and float(text)):
+        raise invalid(f"ANCHORSMITH_CALL_SECONDS cannot be {text!r}; give a number above 0")
+    return float(text)

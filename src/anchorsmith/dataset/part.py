@@ -58,7 +58,7 @@ class Origins:
         return zlib.compress(text.encode(errors="backslashreplace"), 1)
 
     def names(self) -> list[str]:
-        return zlib.decompressobj().decompress(self.packed_names, 1 << 30).decode().split("\0")[1:]
+        return zlib.decompress(self.packed_names).decode().split("\0")[1:]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,10 @@ from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.errors import invalid
 from anchorsmith.spec.resolve import reading_key, sources
 
+MOST_EXPANSION = 128
+"""Of a part's names, over the bytes that its names and images take in the upload."""
+MOST_NAME_BYTES = 256 << 20
+
 
 def pack(readings: list[Reading], spec: v1.Spec) -> bytes:
     return codec.encode((reading_key(spec), readings))
@@ -30,15 +34,26 @@ def unpack(data: bytes, spec: v1.Spec) -> list[Reading]:
 def _is_sound(part: Part) -> bool:
     if not (boxes := part.boxes):
         return True
-    count, images, lines = len(boxes.image), len(part.origins.names()), part.origins.lines
+    count, images, lines = len(boxes.image), _count_names(part), part.origins.lines
     shapes = boxes.sizes.shape, boxes.image.shape, boxes.classes.shape, boxes.image_sizes.shape
     return (
         shapes == ((2, count), (count,), (count,), (2, part.images))
         and boxes.sizes.dtype == boxes.image_sizes.dtype == np.float32
         and boxes.image.dtype.kind == boxes.classes.dtype.kind == "u"
+        and images <= 2 * part.images + 1
         and (lines is None or lines.shape == (count,))
         and bool(((boxes.sizes > 0) & (boxes.sizes < 1e13)).all())
         and bool(((boxes.image_sizes >= 0) & (boxes.image_sizes < 1e9)).all())
         and bool((boxes.image < min(images, part.images)).all())
         and bool((boxes.classes < len(boxes.class_names)).all())
     )
+
+
+def _count_names(part: Part) -> int:
+    """Raises if they expand further than real names do."""
+    packed, inflater = part.origins.packed_names, zlib.decompressobj()
+    sent = len(packed) + (part.boxes.image_sizes.nbytes if part.boxes else 0)
+    text = inflater.decompress(packed, min(MOST_EXPANSION * sent + 1, MOST_NAME_BYTES))
+    if not inflater.eof:
+        raise ValueError("the names are too long")
+    return text.decode().count("\0")

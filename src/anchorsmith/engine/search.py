@@ -1,5 +1,6 @@
 """The search for anchors: prepare once, run restarts anywhere, pick the winner."""
 
+import math
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -55,6 +56,16 @@ def run_restarts(search: Search, restarts: Iterable[int]) -> list[Candidate]:
         anchors, score = _method(search.goal).restart(search, random)
         candidates.append(Candidate(number, score, anchors))
     return _finalists(candidates)
+
+
+def restart_seconds(search: Search) -> float:
+    """Roughly, on one core of a server. Only the sizes of units depend on it."""
+    goal, cells = search.goal, search.coarse.columns.shape[1]
+    if goal.method == "climb":
+        nanoseconds = 50 if goal.trainer else 8 * min(goal.anchors, 40)
+    else:
+        nanoseconds = 800 if goal.method == "evolve" else 30
+    return cells * goal.anchors * nanoseconds / 1e9 or math.inf
 
 
 def estimate(search: Search, candidate: Candidate) -> float:

@@ -15,6 +15,7 @@ from anchorsmith.spec.keywords import to_spec
 from anchorsmith.spec.resolve import resolve, sources
 
 if TYPE_CHECKING:
+    from anchorsmith.engine.goal import Search
     from anchorsmith.tasks.base import Inputs, Searches
 
 
@@ -62,14 +63,17 @@ def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Jo
     from anchorsmith.pipeline import stages
     from anchorsmith.pipeline.cores import in_threads
 
+    def search_by_name(name: str) -> "Search":
+        return stages.with_tables(name, searches[name], lambda: inputs)
+
     units, by_unit, best = stages.units(searches), [], 0.0
-    with in_threads(lambda unit: stages.run_unit(unit, searches.__getitem__), units) as results:
+    with in_threads(lambda unit: stages.run_unit(unit, search_by_name), units) as results:
         for finalists in results:
             by_unit.append(finalists)
             best, stage = max(best, finalists[0].score or 0), v1.Progress.SEARCHING
             report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
-    return stages.finish(inputs, searches.__getitem__, by_unit)
+    return stages.finish(inputs, search_by_name, by_unit)
 
 
 _here = InProcess()

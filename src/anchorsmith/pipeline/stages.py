@@ -3,6 +3,7 @@
 list -> read shards (parallel) -> compress -> restarts (parallel) -> pick, polish, score
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,12 +15,13 @@ from anchorsmith import v1
 from anchorsmith.dataset.boxes import from_array
 from anchorsmith.engine.compress import GRID_FROM_BOXES
 from anchorsmith.engine.goal import Candidate, Search, Solution
-from anchorsmith.engine.search import estimate, pick, run_restarts
+from anchorsmith.engine.search import estimate, pick, restart_seconds, run_restarts
 from anchorsmith.spec.resolve import resolve
 from anchorsmith.tasks.base import Inputs, Searches, job_with_outcome, module_of
 
-FEWEST_RESTARTS_A_UNIT, MOST_RESTARTS_A_UNIT = 6, 40
-UNITS_WANTED = 8
+UNIT_SECONDS = 0.05
+FEWEST_RESTARTS_A_UNIT = 6
+UNITS_WANTED, MOST_UNITS = 8, 10_000
 
 
 @dataclass(frozen=True)
@@ -49,22 +51,29 @@ SearchByName = Callable[[str], Search]
 
 
 def units(searches: Searches) -> list[Unit]:
-    """One restart is too little work for a message, so small searches share a unit."""
+    """Short enough for projects to take turns. Small searches share one, since each has a cost."""
     total = sum(search.goal.restarts for search in searches.values())
-    size = min(max(total // UNITS_WANTED, FEWEST_RESTARTS_A_UNIT), MOST_RESTARTS_A_UNIT)
+    most = max(total // UNITS_WANTED, FEWEST_RESTARTS_A_UNIT)
     listed: list[Unit] = []
-    room = 0
+    room = 0.0
     for place, (name, search) in enumerate(searches.items()):
+        affordable = int(UNIT_SECONDS / restart_seconds(search))
+        size = max(min(most, affordable), math.ceil(total / MOST_UNITS))
         for first in range(0, search.goal.restarts, size):
             end = min(first + size, search.goal.restarts)
-            # A restart of a classic method takes far longer.
-            load = end - first if search.goal.method == "climb" else size
-            if load > room:
+            if (load := (end - first) / size) > room:
                 listed.append([])
-                room = size
+                room = 1.001
             listed[-1].append(Restarts(name, first, end, shows_progress=place == 0))
             room -= load
     return listed
+
+
+def with_tables(name: str, search: Search, inputs: Callable[[], Inputs]) -> Search:
+    """The search, with its tables if it was left without them."""
+    if search.fine.cells:
+        return search
+    return module_of(inputs().spec).search(inputs(), name) or search
 
 
 def run_unit(unit: Unit, search_by_name: SearchByName) -> list[Finalists]:

@@ -1,8 +1,10 @@
-"""Logging for the front and the workers. Pass `extra={"job": name}` where there is a job."""
+"""Logging for the front and the workers. Pass any of `EXTRAS` in `extra`."""
 
 import json
 import logging
 from datetime import UTC, datetime
+
+EXTRAS = ("job", "project", "caller", "peer")
 
 
 class _Formatter(logging.Formatter):
@@ -15,7 +17,7 @@ class _Formatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "process": self._process,
             "level": record.levelname,
-            "job": getattr(record, "job", None),
+            **{name: getattr(record, name, None) for name in EXTRAS},
             "message": record.getMessage(),
             "traceback": record.exc_info and self.formatException(record.exc_info),
         }

@@ -29,6 +29,7 @@ class Settings(FromEnvironment, frozen=True):
     max_upload_bytes: Annotated[int, msgspec.Meta(ge=0, le=500 << 20)] = 500 << 20
     max_active_jobs: Count = 10_000
     redis_bytes: Count = 2 << 30
+    project_bytes: Annotated[int, msgspec.Meta(ge=0)] = 0
     kept_boxes_bytes: Annotated[int, msgspec.Meta(ge=0, le=500 << 20)] = 256 << 20
     metrics_port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
     heartbeat_file: str = ""

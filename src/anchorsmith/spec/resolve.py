@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from anchorsmith import formats, v1
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5, Profile, profile_name
 from anchorsmith.errors import invalid, within
@@ -168,6 +170,8 @@ def _resolve_reading(spec: v1.Spec, profile: Profile) -> None:
 
 
 def _check_fields(spec: v1.Spec) -> None:
+    if len(UnknownFieldSet(spec)):
+        raise invalid("the request has an option from a newer anchorsmith than the service's")
     for field, value in spec.ListFields():
         if field.enum_type and value not in field.enum_type.values_by_number:
             raise invalid(f"{field.name} has the unknown value {value}")

@@ -20,6 +20,22 @@ class Roots:
                 raise InputError(Reason.NOT_FOUND, f"the root {place} is not a folder")
         return self.places
 
+    def unmounted(self) -> str:
+        """What is wrong with the first folder that looks so, if any. A mount point is empty."""
+        for place in self.places:
+            try:
+                if not paths.bucket(place):
+                    with os.scandir(place) as entries:
+                        next(entries)
+            except StopIteration:
+                return f"the root {place} is empty; is it mounted?"
+            except PermissionError:
+                # Its folders may be readable though it cannot be listed.
+                continue
+            except OSError as error:
+                return f"the root {place} cannot be read ({error.strerror}); is it mounted?"
+        return ""
+
     def absolute(self, location: str) -> str:
         """A relative path starts at the first root."""
         if paths.bucket(location) or not self.places:

@@ -90,6 +90,9 @@ class TaskModule(Protocol):
     def searches(self, inputs: Inputs) -> Searches:
         """Their restarts run in parallel. Progress shows the score of the first."""
 
+    def search(self, inputs: Inputs, name: str) -> "Search | None":
+        """One that `searches` gave without its tables. Only a task that does so needs this."""
+
     def outcome(self, inputs: Inputs, solutions: Solutions) -> Any:
         """The message that the task returns."""
 

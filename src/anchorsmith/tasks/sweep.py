@@ -4,9 +4,11 @@ import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
+from anchorsmith.engine.compress import Table
+from anchorsmith.engine.goal import Search
 from anchorsmith.spec.resolve import swept_fits
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
-from anchorsmith.tasks.fitting import fitted, search_for
+from anchorsmith.tasks.fitting import fitted, goal_of, search_for
 from anchorsmith.tasks.scoring import Scorer, deciding_score
 
 FLAT = 0.005
@@ -14,9 +16,19 @@ FLAT = 0.005
 
 
 def searches(inputs: Inputs) -> Searches:
-    fits = zip(inputs.spec.values, swept_fits(inputs.spec), strict=True)
-    listed = {value: search_for(Scorer(inputs.boxes_for(spec), spec)) for value, spec in fits}
-    return {value: search for value, search in listed.items() if search}
+    """A classic method's table has every size, so each is made only when its turn comes."""
+    listed, empty = {}, Table(np.zeros((3, 0), np.float32))
+    for value, spec in zip(inputs.spec.values, swept_fits(inputs.spec), strict=True):
+        if spec.method != v1.Spec.CLIMB:
+            listed[value] = Search(goal_of(spec), empty, empty)
+        elif whole := search_for(Scorer(inputs.boxes_for(spec), spec)):
+            listed[value] = whole
+    return listed
+
+
+def search(inputs: Inputs, name: str) -> Search | None:
+    spec = swept_fits(inputs.spec)[list(inputs.spec.values).index(name)]
+    return search_for(Scorer(inputs.boxes_for(spec), spec))
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Sweep:

@@ -12,7 +12,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "labels", "dataset_version", "timeout", "upload", "cache_hit", "result_name", "repin", "error", "result", "inspection", "check", "sweep", "comparison")
+    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "labels", "dataset_version", "timeout", "upload", "cache_hit", "result_name", "repin", "creator", "error", "result", "inspection", "check", "sweep", "comparison")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Job.State]
@@ -49,6 +49,7 @@ class Job(_message.Message):
     CACHE_HIT_FIELD_NUMBER: _ClassVar[int]
     RESULT_NAME_FIELD_NUMBER: _ClassVar[int]
     REPIN_FIELD_NUMBER: _ClassVar[int]
+    CREATOR_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     INSPECTION_FIELD_NUMBER: _ClassVar[int]
@@ -70,13 +71,14 @@ class Job(_message.Message):
     cache_hit: bool
     result_name: str
     repin: bool
+    creator: str
     error: _result_pb2.Error
     result: _result_pb2.AnchorSet
     inspection: _result_pb2.Inspection
     check: _result_pb2.Check
     sweep: _result_pb2.Sweep
     comparison: _result_pb2.Comparison
-    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., dataset_version: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., upload: _Optional[str] = ..., cache_hit: bool = ..., result_name: _Optional[str] = ..., repin: bool = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ..., sweep: _Optional[_Union[_result_pb2.Sweep, _Mapping]] = ..., comparison: _Optional[_Union[_result_pb2.Comparison, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., dataset_version: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., upload: _Optional[str] = ..., cache_hit: bool = ..., result_name: _Optional[str] = ..., repin: bool = ..., creator: _Optional[str] = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ..., sweep: _Optional[_Union[_result_pb2.Sweep, _Mapping]] = ..., comparison: _Optional[_Union[_result_pb2.Comparison, _Mapping]] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("stage", "done", "total", "best_score", "reuse")

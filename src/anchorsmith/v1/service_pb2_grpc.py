@@ -111,7 +111,8 @@ class AnchorServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def WatchJob(self, request, context):
-        """Streams whole snapshots as the job changes. The last one is always the finished job.
+        """Streams whole snapshots as the job changes. The last one is always the finished job. While
+        nothing changes, the latest is sent again every 5 s, so that no proxy takes the stream for idle.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

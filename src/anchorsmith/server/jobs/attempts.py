@@ -1,19 +1,21 @@
-"""Jobs, as a worker sees them. A method that returns units leaves it to the caller to run them."""
+"""Jobs, as a worker sees them."""
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
-from anchorsmith.server.jobs.connection import Database, key
-from anchorsmith.server.jobs.unit import Attempt, Unit, parse_units
+from anchorsmith.server.jobs.database import RELEASE, Database, key
+from anchorsmith.server.jobs.unit import Attempt, Offer, Unit
 from anchorsmith.spec import names
 from anchorsmith.spec.resolve import READING_REVISION
 
 SCRATCH_FIELDS_A_CALL = 4
+SPARE_WAIT_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,39 @@ class Attempts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def start(self, unit: Unit, lease_seconds: float) -> tuple[Attempt | None, list[Unit]]:
-        """No attempt if the unit is done, running or cancelled."""
-        reply = self._database.step("start", unit=str(unit), lease_ms=round(lease_seconds * 1000))
-        if not reply:
-            return None, []
-        number, created, roots, released = reply
-        return Attempt(unit, number, v1.Job.FromString(created), json.loads(roots)), parse_units(
-            released
+    def heartbeat(self, worker: str, is_healthy: bool) -> None:
+        self._database.step("heartbeat", worker=worker, rank=_rank(is_healthy))
+
+    def take(self, lease_seconds: float, is_healthy: bool = True, is_spare: bool = False) -> Offer:
+        """Begins an attempt at the unit whose turn it is."""
+        token, lease_ms = names.new_id(), round(lease_seconds * 1000)
+        begun, has_more, wake_ups = self._database.step(
+            "take",
+            token=token,
+            lease_ms=lease_ms,
+            release=RELEASE,
+            rank=_rank(is_healthy),
+            is_spare=int(is_spare),
         )
+        if not begun:
+            return Offer(None, bool(has_more), wake_ups)
+        unit, number, created, created_by, roots = begun
+        job, lease_ms = v1.Job.FromString(created), lease_ms * number
+        attempt = Attempt(
+            Unit.parse(unit), token, lease_ms, job, created_by.decode(), json.loads(roots)
+        )
+        return Offer(attempt, bool(has_more), wake_ups)
 
-    def renew(self, attempt: Attempt, lease_seconds: float) -> bool:
-        return bool(self._fenced("renew", attempt, lease_ms=round(lease_seconds * 1000)))
+    def wait_as_spare(self) -> None:
+        """Returns early when a project with nothing running gets a job."""
+        self._database.redis.blpop([key("spare")], SPARE_WAIT_SECONDS)
 
-    def finish(self, attempt: Attempt, output: UnitOutput) -> list[Unit]:
+    def renew(self, attempt: Attempt) -> bool:
+        return bool(self._fenced("renew", attempt, lease_ms=attempt.lease_ms))
+
+    def finish(self, attempt: Attempt, output: UnitOutput) -> None:
         reuse = output.reuse
-        units = self._fenced(
+        self._fenced(
             "finish",
             attempt,
             scratch=output.scratch,
@@ -68,7 +87,6 @@ class Attempts:
             score="" if output.score is None else output.score,
             reuse={"objects": reuse.objects, "reused": reuse.reused} if reuse else {},
         )
-        return parse_units(units)
 
     def succeed(self, attempt: Attempt, output: JobOutput) -> None:
         """If the same result is saved already, the job gets that one."""
@@ -126,6 +144,9 @@ class Attempts:
         return objects and v1.Reuse(objects=int(objects), reused=int(reused))
 
     def _fenced(self, step: str, attempt: Attempt, **arguments: object) -> Any:
-        return self._database.step(
-            step, unit=str(attempt.unit), attempt=attempt.number, **arguments
-        )
+        return self._database.step(step, unit=str(attempt.unit), token=attempt.token, **arguments)
+
+
+def _rank(is_healthy: bool) -> int:
+    major, minor, patch = map(int, re.findall(r"\d+", RELEASE)[:3])
+    return (major * 1000 + minor) * 1000 + patch if is_healthy else 0

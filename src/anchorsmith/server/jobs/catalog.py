@@ -1,11 +1,13 @@
 """Results and dataset versions, which stay until they are deleted."""
 
 import json
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from anchorsmith import v1
 from anchorsmith.errors import InputError, Reason
-from anchorsmith.server.jobs.connection import Database, key
+from anchorsmith.server.jobs.database import Database, key
+from anchorsmith.server.jobs.pages import page
 
 
 class Catalog:
@@ -13,11 +15,13 @@ class Catalog:
         self._database = database
 
     def result(self, name: str) -> v1.AnchorSet:
-        return _found(self._results([name])[0], f"result {name}")
+        data = self._database.replicated(lambda client: client.get(key("result", name)))
+        return v1.AnchorSet.FromString(_found(data, f"result {name}"))
 
     def results(self, owner: str, size: int, token: str) -> tuple[list[v1.AnchorSet], str]:
         """`owner` is the name of a project, a dataset or a version."""
-        return self._database.page(key("results", owner), size, token, self._results)
+        index, weigh = key("results", owner), _length_of("result")
+        return page(self._database.redis, index, size, token, weigh, self._results)
 
     def delete_result(self, name: str) -> None:
         self._database.step("delete_result", name=name, version=self.result(name).dataset_version)
@@ -31,7 +35,8 @@ class Catalog:
 
     def versions(self, owner: str, size: int, token: str) -> tuple[list[v1.DatasetVersion], str]:
         """`owner` is the name of a project or a dataset."""
-        return self._database.page(key("versions", owner), size, token, self._versions)
+        index, weigh = key("versions", owner), _length_of("origin")
+        return page(self._database.redis, index, size, token, weigh, self._versions)
 
     def delete_version(self, name: str, force: bool) -> None:
         self.version(name)
@@ -56,6 +61,10 @@ class Catalog:
 
     def _get(self, kind: str, names: list[str]) -> list[bytes | None]:
         return self._database.redis.mget([key(kind, name) for name in names]) if names else []
+
+
+def _length_of(kind: str) -> Callable[[Any, str], object]:
+    return lambda pipeline, name: pipeline.strlen(key(kind, name))
 
 
 T = TypeVar("T")

@@ -1,76 +1,109 @@
-"""The Celery queue. Messages only wake workers: the job store alone knows what is left to do."""
+"""The Celery queue. A message only wakes a worker, which then asks the job store for a unit."""
 
 import logging
-from typing import Any
+from queue import Empty
+from typing import Any, Literal
 
 import msgspec
 from celery import Celery
 from kombu.exceptions import OperationalError
+from kombu.transport import redis as transport
 from redis import RedisError
 
-from anchorsmith.server.jobs.connection import PREFIX
-from anchorsmith.server.jobs.unit import Unit, task_name
+from anchorsmith.server.jobs.database import PREFIX
+from anchorsmith.server.jobs.primary import Primary
 
-QUEUE = "queue"
+QUEUE, TASK = "wake", "anchorsmith.work"
 
 log = logging.getLogger(__name__)
 
 
 class _Headers(msgspec.Struct):
-    id: str = ""
+    task: Literal["anchorsmith.work"]
+    id: str
+
+
+class _Properties(msgspec.Struct):
+    delivery_tag: str
+    delivery_info: dict[str, str]
+    body_encoding: Literal["base64"]
 
 
 class _Message(msgspec.Struct):
+    body: bytes
     headers: _Headers
+    properties: _Properties
 
 
-def celery_app(redis_url: str) -> Celery:
-    broker = redis_url.replace("unix://", "redis+socket://", 1)
-    if broker.startswith("rediss://") and "ssl_cert_reqs" not in broker:
-        # Unlike redis-py, Celery does not check the server's certificate unless it is told to.
-        broker += ("&" if "?" in broker else "?") + "ssl_cert_reqs=required"
+class _Channel(transport.Channel):
+    """Connects as the job store does, so the two cannot be in different places."""
+
+    primary: Primary
+    from_transport_options = (*transport.Channel.from_transport_options, "primary")
+
+    def _get_pool(self, asynchronous: bool = False) -> Any:
+        self.connection_class = self.primary.connection_class
+        # For a consumer, kombu derives a class that tells it when the connection is lost.
+        theirs = self._connparams(asynchronous)  # type: ignore[attr-defined]
+        return self.primary.pool(theirs["connection_class"])
+
+    def _brpop_read(self, **options: Any) -> Any:
+        try:
+            return super()._brpop_read(**options)  # type: ignore[misc]
+        except ValueError:
+            log.warning("dropped a malformed message from the queue")
+            raise Empty from None
+
+
+class _Transport(transport.Transport):
+    Channel = _Channel
+
+    def _deliver(self, message: Any, queue: str | None) -> None:
+        """One that failed later would never be acknowledged, and would cost a process for good."""
+        body = msgspec.convert(message, _Message).body
+        msgspec.json.decode(body, type=tuple[list[Any], dict[str, Any], dict[str, Any]])
+        super()._deliver(message, queue)
+
+
+def celery_app(primary: Primary) -> Celery:
     app = Celery("anchorsmith", set_as_current=False)
     app.conf.update(
         # Unlike `broker_url`, these two do not yield to another program's CELERY_BROKER_URL.
-        broker_read_url=broker,
-        broker_write_url=broker,
+        broker_read_url="redis://primary",
+        broker_write_url="redis://primary",
+        broker_transport=f"{__name__}:_Transport",
         broker_transport_options={
+            "primary": primary,
             "global_keyprefix": PREFIX,
-            "socket_connect_timeout": 3,
-            # The sweeper redelivers. Celery's own record is a write that a full Redis refuses.
+            # How soon a worker notices that its wait for a message has gone silent.
+            "health_check_interval": primary.timeout_seconds / 2,
+            # Leases redeliver. Celery's own record is a write that a full Redis refuses.
             "ack_emulation": False,
         },
         broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
         accept_content=["json"],
         result_accept_content=["json"],
         task_serializer="json",
         task_default_queue=QUEUE,
         task_ignore_result=True,
-        task_publish_retry_policy={"max_retries": 1},
+        task_publish_retry=False,
         # Together these keep a busy worker from holding messages that an idle one could run.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
+        worker_enable_prefetch_count_reduction=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
     )
     return app
 
 
-def publish(app: Celery, units: list[Unit]) -> list[Unit]:
-    """Returns those that it could not. Nothing is lost: the sweeper publishes them later."""
-    for place, unit in enumerate(units):
-        try:
-            arguments = unit.job, unit.index
-            app.send_task(task_name(unit.stage), arguments, task_id=str(unit), ignore_result=True)
-        except (OperationalError, RedisError) as error:
-            log.warning("could not publish a task: %s", error, extra={"job": unit.job})
-            return units[place:]
-    return []
-
-
-def without_message(redis: Any, units: list[Unit]) -> list[Unit]:
-    if not units:
-        return []
-    messages = redis.lrange(PREFIX + QUEUE, 0, -1)
-    queued = {msgspec.json.decode(message, type=_Message).headers.id for message in messages}
-    return [unit for unit in units if str(unit) not in queued]
+def wake(app: Celery, workers: int) -> bool:
+    """Whether it could. If not, nothing is lost: the sweeper wakes them later."""
+    try:
+        for _ in range(workers):
+            app.send_task(TASK, ignore_result=True)
+    except (OperationalError, RedisError) as error:
+        log.warning("could not wake a worker: %s", error)
+        return False
+    return True

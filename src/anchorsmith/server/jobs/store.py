@@ -3,14 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable
+from typing import Any
 
 from google.rpc import code_pb2
 
 from anchorsmith import v1
 from anchorsmith.errors import InputError, Reason, ServiceError
-from anchorsmith.server.jobs.connection import Database, key
-from anchorsmith.server.jobs.unit import Unit, parse_units
+from anchorsmith.server.jobs import budget
+from anchorsmith.server.jobs.database import RELEASE, Database, key
+from anchorsmith.server.jobs.pages import page
 from anchorsmith.server.settings import Settings
+from anchorsmith.spec import names
 
 
 class JobStore:
@@ -19,41 +22,51 @@ class JobStore:
 
     def create(
         self, job: v1.Job, roots: list[str] | None = None, request_id: str = ""
-    ) -> tuple[str, list[Unit]]:
-        """The name of the job, which is an earlier one if the request is a repeat, and the units
-        that the caller must publish. `roots` narrows what the workers may read for it."""
+    ) -> tuple[str, int]:
+        """The name of the job, which is an earlier one if the request is a repeat, and the number
+        of workers to wake. `roots` narrows what the workers may read for it."""
         settings = self._settings
         asked = v1.Job()
         asked.MergeFrom(job)
-        for field in ("name", "create_time", "resolved_spec"):
+        for field in ("name", "create_time", "resolved_spec", "creator"):
             asked.ClearField(field)
-        full = self._database.is_full(settings.redis_bytes)
-        name, units = self._database.step(
+        memory = self._database.memory(settings.redis_bytes)
+        allowed = budget.budget_bytes(settings, memory)
+        name, detail = self._database.step(
             "create",
             job=job.name,
             job_message=job.SerializeToString(),
+            release=RELEASE,
             roots=json.dumps(roots),
+            upload=job.upload,
             request_id=request_id or job.name,
             request_hash=hashlib.sha256(asked.SerializeToString(deterministic=True)).hexdigest(),
             timeout_ms=job.timeout.ToMilliseconds(),
-            most_active=0 if full else settings.max_active_jobs,
+            most_active=0 if memory.is_full else settings.max_active_jobs,
+            budget_bytes=allowed,
         )
         if name == b"REQUEST_ID_REUSED":
             message = f"the request_id {request_id!r} was already used for a different request"
             raise InputError(Reason.REQUEST_ID_REUSED, message)
         if name == b"BUSY":
             busy = f"the project has {settings.max_active_jobs:,} unfinished jobs; try again later"
-            raise ServiceError(Reason.BUSY, FULL if full else busy)
-        return name.decode(), parse_units(units)
+            raise ServiceError(Reason.BUSY, budget.FULL if memory.is_full else busy)
+        if name == b"OVER_BUDGET":
+            raise budget.refusal(names.project_of(job.name), allowed, detail)
+        return name.decode(), detail
 
     def get(self, name: str) -> v1.Job:
         job = _job(self._record(name))
-        if job.result_name:
-            if not (result := self._redis.get(key("result", job.result_name))):
-                raise InputError(Reason.NOT_FOUND, f"the result of {name} was deleted; fit again")
-            job.result.MergeFromString(result)
-        elif job.state == v1.Job.SUCCEEDED:
-            job.MergeFromString(self._redis.get(key("outcome", name)) or b"")
+        if job.state != v1.Job.SUCCEEDED:
+            return job
+        stored = key("result", job.result_name) if job.result_name else key("outcome", name)
+        data = self._database.replicated(lambda client: client.get(stored))
+        if data is None:
+            # A failover since the first read can have taken the job back to an earlier state.
+            if (job := _job(self._record(name))).state != v1.Job.SUCCEEDED:
+                return job
+            raise InputError(Reason.NOT_FOUND, f"the result of {name} was deleted; fit again")
+        (job.result if job.result_name else job).MergeFromString(data)
         return job
 
     def page(
@@ -66,7 +79,10 @@ class JobStore:
                 jobs = [_job(record) if record else None for record in batch.execute()]
             return [job if job and wanted(job) else None for job in jobs]
 
-        return self._database.page(key("jobs", project), size, token, fetch)
+        def weigh(pipeline: Any, name: str) -> None:
+            pipeline.hstrlen(key("job", name), "created")
+
+        return page(self._redis, key("jobs", project), size, token, weigh, fetch)
 
     def cancel(self, name: str) -> None:
         self._database.step("cancel", job=name)
@@ -75,24 +91,23 @@ class JobStore:
         self._record(name)
         self._database.step("delete_job", job=name)
 
-    def sweep(self) -> list[Unit]:
-        """Enforce deadlines, expiry and leases. Returns the units that should have a message."""
+    def sweep(self) -> tuple[int, list[str]]:
+        """Enforce deadlines, expiry and leases. Returns the number of workers to wake, and the
+        jobs whose worker was lost."""
         settings = self._settings
-        budget = 0 if self._database.is_full(settings.redis_bytes) else settings.kept_boxes_bytes
-        return parse_units(
-            self._database.step(
-                "sweep", job_ms=round(settings.job_seconds * 1000), objects_budget_bytes=budget
-            )
+        is_full = self._database.memory(settings.redis_bytes).is_full
+        wake_ups, lost = self._database.step(
+            "sweep",
+            job_ms=round(settings.job_seconds * 1000),
+            objects_budget_bytes=0 if is_full else settings.kept_boxes_bytes,
         )
+        return wake_ups, [job.decode() for job in lost]
 
     def _record(self, name: str) -> dict[bytes, bytes]:
         record: dict[bytes, bytes] = self._redis.hgetall(key("job", name))
         if not record:
             raise InputError(Reason.NOT_FOUND, f"there is no job {name}; finished ones expire")
         return record
-
-
-FULL = "the service's Redis is nearly full; try again later, or delete results"
 
 
 def _job(record: dict[bytes, bytes]) -> v1.Job:

@@ -12,26 +12,34 @@ class Unit:
     index: int
 
     def __str__(self) -> str:
-        """Its key in Redis, and the id of its Celery task."""
         return f"{self.job} {self.stage} {self.index}"
+
+    @staticmethod
+    def parse(text: bytes) -> "Unit":
+        job, stage, index = text.decode().split()
+        return Unit(job, int(stage), int(index))
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """The right to work on a unit. Once a later attempt starts, this one can change nothing."""
+    """The right to work on a unit. Once its lease has ended, it can change nothing."""
 
     unit: Unit
-    number: int
+    token: str
+    lease_ms: int
     job: v1.Job
     """As it was created."""
+    created_by: str
+    """The release of the front that did so."""
     roots: list[str] | None
     """Those of the token that created it."""
 
 
-def parse_units(keys: list[bytes]) -> list[Unit]:
-    words = (key.decode().split() for key in keys)
-    return [Unit(job, int(stage), int(index)) for job, stage, index in words]
+@dataclass(frozen=True)
+class Offer:
+    """What a worker is told when it asks for a unit."""
 
-
-def task_name(stage: int) -> str:
-    return f"anchorsmith.{v1.Progress.Stage.Name(stage).lower()}"
+    attempt: Attempt | None
+    has_more: bool
+    """Whether units are ready, though perhaps not for this process."""
+    wake_ups: int

@@ -17,7 +17,7 @@ import redis
 
 from anchorsmith.environment import PREFIX, load
 from anchorsmith.errors import Reason, ServiceError, invalid
-from anchorsmith.server.jobs.connection import connect
+from anchorsmith.server.jobs.database import Database
 from anchorsmith.server.settings import Settings
 from anchorsmith.server.stack import server
 from anchorsmith.server.stack.child import Child
@@ -101,7 +101,7 @@ def _wait(ready: Callable[[], bool], children: list[Child], advice: str) -> None
 
 def _answers(url: str) -> bool:
     try:
-        with connect(url) as connection:
+        with Database(url).redis as connection:
             return bool(connection.ping())
     except redis.RedisError:
         return False

@@ -1,14 +1,5 @@
--- The life of a job.
---
--- A unit is "<job> <stage> <index>". Once released it is in exactly one of two sorted sets until it
--- is done: `waiting`, scored by when to check that a message for it exists, or `running`, scored by
--- when its lease ends.
-
-local WAITING, RUNNING = key('waiting'), key('running')
--- A job has only this many units in the queue, and each start releases another. Any number of
--- workers can join in, yet a new job never waits behind more than a few units of a large one.
-local WINDOW = 4
-local MESSAGE_GRACE_MS = 3000
+-- The life of a job. Its `attempts` hash has each unit that is released and not done. Only one of
+-- a stage's new units is ready at a time: starting it releases the next.
 
 local function announce(job)
   redis.call('HINCRBY', key('job', job), 'revision', 1)
@@ -16,67 +7,94 @@ local function announce(job)
   redis.call('PUBLISH', key('changes'), job)
 end
 
--- Returns the units that now need a message.
-local function release_units(job, how_many)
+local function is_active(job) return redis.call('SISMEMBER', key('active', project_of(job)), job) == 1 end
+
+local function release_unit(job, place)
   local stage, released, total = unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total'))
-  local units = {}
-  for index = tonumber(released), math.min(released + how_many, tonumber(total)) - 1 do
-    local unit = job .. ' ' .. stage .. ' ' .. index
-    redis.call('ZADD', WAITING, now + MESSAGE_GRACE_MS, unit)
-    table.insert(units, unit)
-  end
-  redis.call('HINCRBY', key('job', job), 'released', #units)
-  return units
+  if released == total then return end
+  local unit = job .. ' ' .. stage .. ' ' .. released
+  redis.call('HINCRBY', key('job', job), 'released', 1)
+  redis.call('HSET', key('attempts', job), unit, 0)
+  line_up(unit, place)
 end
 
-local function begin_stage(job, stage, total)
+local function begin_stage(job, stage, total, place)
   redis.call('HSET', key('job', job), 'stage', stage, 'done', 0, 'released', 0, 'total', total)
-  redis.call('DEL', key('attempts', job))
   add_to_count('pending_units', total)
-  return release_units(job, WINDOW)
+  release_unit(job, place)
+end
+
+local function drop_work(job)
+  for _, unit in ipairs(redis.call('HKEYS', key('attempts', job))) do
+    leave_line(unit)
+    end_lease(unit)
+    redis.call('ZREM', PAUSED, unit)
+  end
+  local done, total, bytes = unpack(redis.call('HMGET', key('job', job), 'done', 'total', 'scratch_bytes'))
+  add_to_count('pending_units', done - total)
+  charge(job, 'working', -(bytes or 0))
+  redis.call('HDEL', key('job', job), 'scratch_bytes')
+  redis.call('UNLINK', key('attempts', job), key('scratch', job))
+end
+
+local function start_again(job)
+  drop_work(job)
+  redis.call('HDEL', key('job', job), 'objects', 'reused', 'best')
+  begin_stage(job, 1, 1, 'among')
+  announce(job)
 end
 
 local function end_job(job, state, ...)
-  local stage, released, done, total =
-    unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'done', 'total'))
-  redis.call('UNLINK', key('attempts', job), key('scratch', job))
-  for index = 0, released - 1 do
-    local unit = job .. ' ' .. stage .. ' ' .. index
-    redis.call('ZREM', WAITING, unit)
-    redis.call('ZREM', RUNNING, unit)
+  drop_work(job)
+  local began, upload = unpack(redis.call('HMGET', key('job', job), 'began', 'upload'))
+  if upload then redis.call('SREM', key('needs', upload), job) end
+  if began then
+    add_to_count('job_ms', now - began)
+    add_to_count('job_ms_to_power_' .. math.ceil(math.log(math.max(now - began, 1)) / math.log(2)), 1)
   end
   redis.call('HSET', key('job', job), 'state', state, ...)
   redis.call('SREM', key('active', project_of(job)), job)
   redis.call('ZREM', key('deadlines'), job)
   redis.call('ZADD', key('finished'), now, job)
-  add_to_count('pending_units', done - total)
   add_to_count(state, 1)
   announce(job)
 end
 
 local function fail_job(job, reason, message) end_job(job, 'FAILED', 'reason', reason, 'message', message) end
 
--- Returns the job's name and the units to publish, or the reason for a refusal and nothing.
--- `most_active` is 0 when Redis is too full for any new job.
+-- For what is kept until the job is deleted.
+local function charge_job(job, bytes)
+  charge(job, 'jobs', bytes + OVERHEAD_BYTES)
+  redis.call('HINCRBY', key('job', job), 'bytes', bytes + OVERHEAD_BYTES)
+end
+
+-- Returns the job's name and the number of workers to wake, or the reason for a refusal and any
+-- usage that explains it. `most_active` is 0 when Redis is too full for any new job.
 function steps.create(given)
   local job, project = given.job, project_of(given.job)
   local request = key('request', project, given.request_id)
   local earlier = redis.call('GET', request)
   if earlier then
     local payload, result = unpack(redis.call('HMGET', key('job', earlier), 'payload', 'result'))
-    if payload ~= given.request_hash then return {'REQUEST_ID_REUSED', {}} end
+    if payload ~= given.request_hash then return {'REQUEST_ID_REUSED', 0} end
     local was_deleted = (result or '') ~= '' and redis.call('EXISTS', key('result', result)) == 0
-    if not was_deleted then return {earlier, {}} end
+    if not was_deleted then return {earlier, wake_ups()} end
   end
-  if redis.call('SCARD', key('active', project)) >= tonumber(given.most_active) then
-    return {'BUSY', {}}
-  end
+  if redis.call('SCARD', key('active', project)) >= tonumber(given.most_active) then return {'BUSY', 0} end
+  local bytes = #given.job_message + #given.roots
+  local usage = over_budget(project, bytes + OVERHEAD_BYTES, given.budget_bytes)
+  if usage then return {'OVER_BUDGET', usage} end
 
   redis.call('SET', key('layout'), LAYOUT)
   if earlier then redis.call('HDEL', key('job', earlier), 'request') end
   redis.call('SET', request, job)
-  redis.call('HSET', key('job', job), 'created', given.job_message, 'state', 'QUEUED',
-    'roots', given.roots, 'request', request, 'payload', given.request_hash)
+  redis.call('HSET', key('job', job), 'created', given.job_message, 'created_by', given.release, 'began', now,
+    'state', 'QUEUED', 'roots', given.roots, 'request', request, 'payload', given.request_hash)
+  charge_job(job, bytes)
+  if given.upload ~= '' then
+    redis.call('HSET', key('job', job), 'upload', project .. ':' .. given.upload)
+    need_upload(project .. ':' .. given.upload, job)
+  end
   redis.call('SADD', key('active', project), job)
   add_newest(key('jobs', project), job)
   if given.timeout_ms ~= '0' then
@@ -84,22 +102,29 @@ function steps.create(given)
   end
   add_to_count('created', 1)
   announce(job)
-  return {job, begin_stage(job, 1, 1)}
+  begin_stage(job, 1, 1, 'last')
+  call_spare(project)
+  return {job, wake_ups()}
 end
 
 local function cancel(job)
-  if redis.call('SISMEMBER', key('active', project_of(job)), job) == 1 then end_job(job, 'CANCELLED') end
+  if is_active(job) then end_job(job, 'CANCELLED') end
 end
 
 -- Its result stays.
 local function delete_job(job)
   cancel(job)
+  local request, bytes, upload = unpack(redis.call('HMGET', key('job', job), 'request', 'bytes', 'upload'))
+  charge(job, 'jobs', -(bytes or 0))
   redis.call('ZREM', key('jobs', project_of(job)), job)
   redis.call('ZREM', key('finished'), job)
-  redis.call('UNLINK', key('job', job), key('outcome', job),
-    redis.call('HGET', key('job', job), 'request') or key('nothing'))
+  redis.call('UNLINK', key('job', job), key('outcome', job), request or key('nothing'))
+  return upload
 end
 
 function steps.cancel(given) cancel(given.job) end
 
-function steps.delete_job(given) delete_job(given.job) end
+function steps.delete_job(given)
+  local upload = delete_job(given.job)
+  if upload then drop_upload(upload) end
+end

@@ -6,8 +6,6 @@ local GENERATION_MS = 14 * 24 * 3600 * 1000
 -- What Redis spends on a field of a hash, beside its name and value.
 local FIELD_BYTES = 64
 
-local function count(name) return tonumber(redis.call('HGET', key('counts'), name) or 0) end
-
 local function age_objects()
   redis.call('UNLINK', OLD)
   if redis.call('EXISTS', NEW) == 1 then redis.call('RENAME', NEW, OLD) end

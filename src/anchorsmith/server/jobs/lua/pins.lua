@@ -67,7 +67,10 @@ local function pin(given)
     pinned[name] = digest
     redis.call('HSET', readings, name, given.reading_revision)
   end
+  if not stored then
+    charge(version, 'versions', OVERHEAD_BYTES + #given.origin)
+    redis.call('SET', key('origin', version), given.origin)
+  end
   redis.call('SET', key('version', version), cjson.encode(pinned))
-  if not stored then redis.call('SET', key('origin', version), given.origin) end
   for _, index in ipairs(version_indexes(version)) do add_newest(index, version) end
 end

@@ -1,0 +1,37 @@
+-- The bytes that each project holds, by kind: results, versions, jobs, working and uploads.
+
+-- What Redis spends on a stored thing beside its value: names, and places in indexes.
+local OVERHEAD_BYTES = 1024
+
+local function bytes_of(value_key)
+  if redis.call('EXISTS', value_key) == 0 then return 0 end
+  return redis.call('STRLEN', value_key) + OVERHEAD_BYTES
+end
+
+local function version_bytes(name)
+  return redis.call('EXISTS', key('version', name)) * OVERHEAD_BYTES + redis.call('STRLEN', key('origin', name))
+end
+
+-- The hash of a project's usage. If there is none yet, what the project has stored is counted.
+local function usage_of(project)
+  local usage = key('usage', project)
+  if redis.call('EXISTS', usage) == 0 then
+    for _, name in ipairs(redis.call('ZRANGE', key('results', project), 0, -1)) do
+      add_to_field(usage, 'results', bytes_of(key('result', name)))
+    end
+    for _, name in ipairs(redis.call('ZRANGE', key('versions', project), 0, -1)) do
+      add_to_field(usage, 'versions', version_bytes(name))
+    end
+  end
+  return usage
+end
+
+-- Call it before the change that it accounts for.
+local function charge(name, kind, bytes) add_to_field(usage_of(project_of(name)), kind, bytes) end
+
+-- The project's usage, if `more` bytes would take it over its budget.
+local function over_budget(project, more, budget)
+  local usage = redis.call('HGETALL', usage_of(project))
+  for i = 2, #usage, 2 do more = more + usage[i] end
+  return more > tonumber(budget) and usage
+end

@@ -1,0 +1,135 @@
+"""Redis fails over or goes silent, and no process is restarted by hand."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import anchorsmith
+from anchorsmith import Client, ServiceError
+from anchorsmith.server.jobs.queue import TASK
+from support.datasets import pictures, write_voc
+from support.replicas import PASSWORD, Managed, Watched
+from support.stack import fetch, free_port, health, unnamed, until
+
+RECOVERY_SECONDS = 15
+
+
+@pytest.fixture(scope="module")
+def voc(tmp_path_factory):
+    return write_voc(tmp_path_factory.mktemp("voc"), pictures())
+
+
+@pytest.fixture
+def stack(stack):
+    del stack.settings["lease_seconds"]
+    return stack
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"),
+    [
+        (Managed, "planned_failover"),
+        (Managed, "lose_primary"),
+        (Managed, "silence"),
+        (Watched, "planned_failover"),
+        (Watched, "lose_primary"),
+    ],
+)
+def test_jobs_run_again_and_none_is_lost(stack, voc, kind, fault):
+    servers, client, seen = kind(stack), stack.client, []
+    worker, front = stack.start_worker(), stack.start_front()
+    client.fit(voc, seed=10**6)
+    is_over = False
+
+    def keep_fitting():
+        while not is_over:
+            began = time.monotonic()
+            seen.append((began, client.fit(voc, seed=len(seen))))
+
+    with ThreadPoolExecutor() as pool:
+        fitting = pool.submit(keep_fitting)
+        try:
+            time.sleep(0.5)
+            getattr(servers, fault)()
+            struck = time.monotonic()
+            until(lambda: fitting.done() or seen[-1][0] > struck, RECOVERY_SECONDS)
+            print(f"a new job was done {time.monotonic() - struck:.1f} s after the fault")
+            time.sleep(2)
+        finally:
+            is_over = True
+        fitting.result()
+    for seed, (_, result) in enumerate(seen):
+        assert client.result(result.message.name) == result
+        assert seed % 10 or unnamed(result) == anchorsmith.fit(voc, seed=seed).message
+    assert (worker.poll(), front.poll(), PASSWORD in stack.log) == (None, None, False)
+
+
+def test_an_idle_stack_gets_over_silent_connections(stack, voc):
+    servers = Managed(stack)
+    stack.start_worker()
+    stack.start_front()
+    stack.client.fit(voc)
+    servers.silence()
+    stack.client.fit(voc, seed=1, timeout=RECOVERY_SECONDS)
+
+
+def test_no_job_is_accepted_that_a_replica_lacks_and_every_probe_agrees(stack, voc):
+    servers, port = Managed(stack), free_port()
+    stack.start_front(metrics_port=port)
+
+    def probes():
+        return health(stack.address), fetch(port, "/ready"), stack.metrics(port)["redis_up"]
+
+    assert probes() == ("SERVING", "", 1)
+    stack.send(servers.replica.process, signal.SIGSTOP)
+    with pytest.raises(ServiceError), Client(stack.address, timeout=2) as client:
+        client.submit(voc)
+    until(lambda: probes() == ("NOT_SERVING", 503, 0), 5)
+    until(lambda: probes() == ("SERVING", "", 1), RECOVERY_SECONDS)
+    stack.client.submit(voc)
+
+
+@pytest.mark.parametrize("options", ["?db=3", "?socket_timeout=5&db=3"])
+def test_the_queue_is_where_the_store_is(stack, voc, options):
+    stack.settings["redis_url"] += options
+    stack.start()
+    stack.client.fit(voc)
+    assert list(stack.redis.info("keyspace")) == ["db3"]
+
+
+@pytest.mark.parametrize("program", ["anchorsmith_service", "anchorsmith_worker"])
+def test_a_redis_that_evicts_is_refused(stack, program):
+    stack.start_redis("--maxmemory-policy", "allkeys-lru")
+    settings = {"ANCHORSMITH_REDIS_URL": stack.url, "ANCHORSMITH_ROOTS": str(stack.root)}
+    command, environment = [sys.executable, "-m", program], os.environ | settings
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert (run.returncode, "set it to noeviction" in run.stderr) == (2, True)
+
+
+def test_a_redis_that_begins_to_evict_makes_the_front_unhealthy(stack):
+    stack.start(workers=0)
+    stack.redis.config_set("maxmemory-policy", "volatile-lru")
+    until(lambda: health(stack.address) == "NOT_SERVING")
+    assert "set it to noeviction" in stack.log
+
+
+def test_malformed_messages_stop_nothing(stack, voc):
+    _, front, (worker,) = stack.start()
+    junk = [b"\xff", b"not json", b"[]", b"{}", b"7", b'{"body": "!", "properties": {}}']
+    junk.append(b'{"body": "", "headers": 3, "properties": {"delivery_tag": "a"}}')
+    envelope = {"body": "", "content-type": "application/json", "properties": {}}
+    for number, headers in enumerate(
+        [3, None, {}, {"task": "other"}, {"task": TASK, "id": "a"}] * 4
+    ):
+        envelope["properties"] = {"delivery_tag": str(number), "delivery_info": {}}
+        envelope["properties"]["body_encoding"] = "base64"
+        junk.append(json.dumps({**envelope, "headers": headers}))
+    stack.redis.lpush("anchorsmith:wake", *junk * 4)
+    stack.client.fit(voc, timeout=30)
+    assert (worker.poll(), front.poll(), health(stack.address)) == (None, None, "SERVING")
