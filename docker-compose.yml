@@ -42,6 +42,8 @@ services:
     <<: *anchorsmith
     command: [anchorsmith-worker]
     environment: *settings
+    # It finishes its units first. A longer one is done again by another worker.
+    stop_grace_period: 1m
     volumes: ["${DATASETS:-./data}:/data:ro"]
 
 volumes:

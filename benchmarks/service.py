@@ -88,7 +88,7 @@ def overhead() -> None:
         before, start = stats.info("cpu"), time.perf_counter()
         for seed in range(20):
             client.fit(tiny, anchors=1, restarts=128, seed=seed)
-        units, after = 20 * (32 + 4), stats.info("cpu")
+        units, after = 20 * (8 + 4), stats.info("cpu")
         used = sum(after[key] - before[key] for key in ("used_cpu_sys", "used_cpu_user"))
         each = duration((time.perf_counter() - start) / units)
         yield [f"one empty unit (Redis CPU: {duration(used / units)})", "", each, ""]

@@ -19,7 +19,12 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
+      terminationGracePeriodSeconds: 15
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: front
           image: anchorsmith
@@ -45,6 +50,11 @@ spec:
           livenessProbe:
             tcpSocket: {port: metrics}
             initialDelaySeconds: 10
+          # New calls go on arriving until every proxy has heard that the pod is leaving.
+          lifecycle:
+            preStop:
+              exec:
+                command: [sleep, "5"]
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {memory: 1Gi}

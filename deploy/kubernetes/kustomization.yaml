@@ -2,11 +2,12 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: anchorsmith
-resources: [redis.yaml, front.yaml, worker.yaml, scaling.yaml]
+resources: [namespace.yaml, redis.yaml, front.yaml, worker.yaml]
+# components: [keda]
 images:
   - name: anchorsmith
     newName: registry.example.com/anchorsmith
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: settings
     literals:

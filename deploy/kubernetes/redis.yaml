@@ -18,7 +18,11 @@ spec:
       labels: {app: anchorsmith-redis}
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true, runAsUser: 999, fsGroup: 999}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        fsGroup: 999
+        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: redis
           image: valkey/valkey:9
@@ -39,6 +43,7 @@ spec:
             limits: {memory: 6Gi}
           securityContext:
             allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts: [{name: data, mountPath: /data}]
   volumeClaimTemplates:

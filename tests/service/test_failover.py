@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -133,3 +135,18 @@ def test_malformed_messages_stop_nothing(stack, voc):
     stack.redis.lpush("anchorsmith:wake", *junk * 4)
     stack.client.fit(voc, timeout=30)
     assert (worker.poll(), front.poll(), health(stack.address)) == (None, None, "SERVING")
+
+
+def test_the_documented_acl_is_enough(stack, voc):
+    manual = (Path(__file__).parents[2] / "docs/deploy.md").read_text()
+    rule = re.search("^ACL SETUSER .*", manual, re.MULTILINE)[0].replace("PASSWORD", "dummy")
+    servers, port = Managed(stack), free_port()
+    servers.primary.redis.execute_command(*rule.split())
+    url = f"redis://anchorsmith:dummy@127.0.0.1:{servers.primary.port}/1"
+    stack.start_worker(redis_url=url, concurrency=2)
+    stack.start_front(redis_url=url, metrics_port=port)
+    job = stack.client.wait(stack.client.submit(voc, upload=True, dataset="d", version="1"))
+    assert len(list(stack.client.results())) == stack.metrics(port)["live_workers"] == 1
+    stack.client.delete(job.dataset_version, force=True)
+    stack.client.delete(job.name)
+    assert [entry["object"] for entry in servers.primary.redis.acl_log()] == []

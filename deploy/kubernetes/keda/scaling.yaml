@@ -1,4 +1,4 @@
-# The queue's length would be the wrong signal: a job keeps only a few of its units there.
+# The queue's length would be the wrong signal: it holds two messages at most, whatever the backlog.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: worker}
@@ -10,5 +10,6 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus.monitoring:9090
-        query: max(anchorsmith_pending_units)
+        # Keep this namespace the same as that in ../kustomization.yaml.
+        query: max(anchorsmith_pending_units{namespace="anchorsmith"})
         threshold: "50"
