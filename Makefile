@@ -3,6 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PEERS ?= .venv-peers
 READY := .venv/installed
+RUNS := .venv/runs
 # Stubs from this generator load on protobuf 4 to 7. A newer one would force its own on every client.
 PROTOC := $(UV) tool run --quiet --from grpcio-tools==1.62.3 --with 'setuptools<80' --python '>=3.11,<3.13' \
 	python -m grpc_tools.protoc -Iproto proto/anchorsmith/v1/*.proto
@@ -12,8 +13,8 @@ stubs_into = $(PROTOC) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 
 install: $(READY)
 
-demo: $(READY)
-	$(BIN)/python examples/demo.py
+demo: $(RUNS)
+	@$(BIN)/python examples/demo.py
 
 test: $(READY)
 	$(BIN)/pytest
@@ -47,8 +48,14 @@ lock: $(UV)
 		pyproject.toml --group dev -o requirements.lock
 
 $(UV):
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+	@echo "==> Making a Python environment in .venv"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet uv
+
+$(RUNS): pyproject.toml requirements.lock | $(UV)
+	@echo "==> Installing anchorsmith and what it needs, without the developer tools"
+	@$(UV) pip install --python $(BIN)/python --constraint requirements.lock -e .
+	@touch $@
 
 $(READY): pyproject.toml requirements.lock | $(UV)
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .

@@ -1,29 +1,18 @@
-"""Starts the stack, submits a small generated dataset, streams its progress and prints anchors."""
+"""Starts the stack, submits a generated dataset, streams its progress and prints the advice."""
 
-import random
 import socket
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-ANCHORSMITH = [sys.executable, "-m", "anchorsmith"]
-SHAPES = [(0.03, 0.09), (0.2, 0.1), (0.4, 0.55)]
-"""The typical width and height of three classes, as fractions of the image."""
+from sample import IMAGES, generate
+
+from anchorsmith import Client, Result, v1
 
 
-def generate(folder: Path) -> None:
-    """YOLO labels for 2,000 images."""
-    draw = random.Random(0)
-    folder.mkdir()
-    for image in range(2000):
-        rows = []
-        for label in draw.choices(range(len(SHAPES)), weights=(5, 3, 1), k=4):
-            scale = draw.lognormvariate(0, 0.35)
-            w, h = (min(side * scale * draw.lognormvariate(0, 0.15), 1) for side in SHAPES[label])
-            x, y = draw.uniform(w / 2, 1 - w / 2), draw.uniform(h / 2, 1 - h / 2)
-            rows.append(f"{label} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n")
-        (folder / f"{image}.txt").write_text("".join(rows))
+def say(step: str) -> None:
+    print(f"\n==> {step}", flush=True)
 
 
 def free_port() -> int:
@@ -31,19 +20,44 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def fit(address: str) -> Result:
+    stages: list[int] = []
+
+    def show(progress: v1.Progress) -> None:
+        if progress.stage not in stages:
+            stages.append(progress.stage)
+            print(v1.Progress.Stage.Name(progress.stage).lower(), flush=True)
+
+    with Client(address, token="", tls=False, ca_cert="", project="demo") as client:
+        return client.fit("streets", detector="yolov5", progress=show)
+
+
 def main() -> int:
     port = free_port()
-    up = [*ANCHORSMITH, "up", "--port", str(port), "--data-dir", "state"]
-    fit = [*ANCHORSMITH, "fit", "labels", "--image-size", "1280x720", "--for", "yolov5"]
+    up = [
+        sys.executable,
+        "-m",
+        "anchorsmith",
+        "up",
+        f"--port={port}",
+        "--root=.",
+        "--data-dir=state",
+    ]
     with tempfile.TemporaryDirectory() as folder:
-        generate(Path(folder, "labels"))
+        say(f"Generating {IMAGES} images of cars, signs and long, thin cables")
+        generate(Path(folder, "streets"))
+        say("Starting Redis, a worker and the gRPC front")
         with subprocess.Popen(up, cwd=folder, stdout=subprocess.PIPE, text=True) as stack:
             try:
                 if not (stack.stdout and stack.stdout.readline()):
                     return stack.wait()
-                return subprocess.call([*fit, "--server", f"127.0.0.1:{port}"], cwd=folder)
+                say("Asking the service whether YOLOv5's stock anchors suit them")
+                result = fit(f"127.0.0.1:{port}")
             finally:
                 stack.terminate()
+    say(f"The answer\n\n{result}")
+    say("Next, on your own data: .venv/bin/anchorsmith fit path/to/dataset --for yolov5")
+    return 0
 
 
 if __name__ == "__main__":

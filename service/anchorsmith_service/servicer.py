@@ -91,7 +91,10 @@ class Servicer:
             async for request in requests:
                 # For every piece, so that a revoked token is stopped.
                 project = self._name(context, request.parent)
-                draft = draft or Draft(self._database, self._settings, project)
+                if not draft:
+                    draft = Draft(self._database, self._settings, project, request.sha256)
+                    if await to_thread(draft.is_needless):
+                        return v1.UploadBoxesResponse(upload=request.sha256)
                 await to_thread(draft.append, request.data)
             if not draft:
                 raise invalid("the upload is empty")

@@ -1,6 +1,8 @@
 """The front's certificate. A renewed one serves new connections, and open ones go on."""
 
+import socket
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
@@ -12,15 +14,11 @@ from anchorsmith_service.reloading import Reloading
 
 def certificate(settings: Settings) -> Reloading[Any]:
     def parse(chain: bytes, key: bytes) -> Any:
-        try:
-            # gRPC takes any bytes, and fails only when a client connects.
-            checker = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            checker.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-        except OSError:
+        if not _can_serve(chain, key):
             raise invalid(
                 f"{settings.tls_cert} and {settings.tls_key} must be a PEM certificate and its "
-                "key, without a passphrase"
-            ) from None
+                "key: RSA, P-256 or P-384, without a passphrase"
+            )
         return grpc.ssl_server_certificate_configuration([(key, chain)])
 
     return Reloading(parse, settings.tls_cert, settings.tls_key)
@@ -35,3 +33,20 @@ def credentials(reloading: Reloading[Any]) -> grpc.ServerCredentials:
         return None if in_use is before else in_use
 
     return grpc.dynamic_ssl_server_credentials(in_use, renewed)
+
+
+def _can_serve(chain: bytes, key: bytes) -> bool:
+    """gRPC takes some keys and then fails every handshake, so one is tried on a spare server."""
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    client.check_hostname, client.verify_mode = False, ssl.CERT_NONE
+    client.set_alpn_protocols(["h2"])
+    server = grpc.server(ThreadPoolExecutor(1))
+    try:
+        port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([(key, chain)]))
+        server.start()
+        with socket.create_connection(("127.0.0.1", port), 5) as plain, client.wrap_socket(plain):
+            return True
+    except (RuntimeError, OSError):
+        return False
+    finally:
+        server.stop(None)

@@ -1,5 +1,11 @@
 """Anchor boxes for object detectors, from a dataset's annotations.
 
+    result = anchorsmith.fit("path/to/dataset", detector="yolov5")
+    print(result.verdict, result.anchors)
+
+`fit`, `inspect`, `check`, `sweep` and `compare` run in this process, and their help lists their
+options. `Client` runs the same on a service.
+
 Names load on first use, so a program that only calls the service never imports numba, and one that
 only fits in-process never imports gRPC.
 """
@@ -36,3 +42,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'anchorsmith' has no attribute {name!r}")
     return getattr(import_module(f"anchorsmith.{_HOMES.get(name, 'pipeline.local')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

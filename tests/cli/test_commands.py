@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import pytest
-import yaml
 
 import anchorsmith
 from support import datasets
@@ -21,7 +20,7 @@ def test_fit_prints_the_same_here_and_on_the_service(service, voc):
     here = cli("fit", ".", "--for", "yolov5", cwd=voc)
     there = cli("fit", ".", "--for", "yolov5", "--server", service.address, cwd=voc)
     assert (here.returncode, there.returncode, here.stdout) == (0, 0, there.stdout)
-    assert "compressing" in here.stderr
+    assert here.stdout.startswith("Verdict: ")
     for words in (
         "160 boxes on 40 images",
         "YOLOv5 stock",
@@ -29,10 +28,6 @@ def test_fit_prints_the_same_here_and_on_the_service(service, voc):
         "img00000.xml:6",
     ):
         assert words in here.stdout
-    block = yaml.safe_load(here.stdout[here.stdout.index("anchors:\n") :])
-    assert (
-        block["anchors"] == anchorsmith.fit(voc, detector="yolov5").anchors.reshape(3, 6).tolist()
-    )
 
 
 def test_json(voc):

@@ -62,7 +62,7 @@ def test_a_mosaic_agrees_with_one_drawn_at_random():
 def test_reach_by_ratio():
     boxes, anchors = seen(SIZES), plain.random_sizes(3, seed=1).astype(float)
     expected = plain.scores(boxes.columns[:2].T, anchors, fitness(2)).any(axis=1)
-    assert np.array_equal(within_reach(boxes, anchors, [8], Rule(False, 0.5)), expected)
+    assert np.array_equal(within_reach(boxes, anchors, [8], Rule(False, 0.5))[0], expected)
 
 
 def test_reach_on_the_grid_is_that_of_every_anchor_in_every_cell():
@@ -77,4 +77,6 @@ def test_reach_on_the_grid_is_that_of_every_anchor_in_every_cell():
             best, (overlap / (sizes.prod(axis=2) + anchor.prod() - overlap)).max(axis=1)
         )
     assert 0.1 < (best > 0.5).mean() < 0.9
-    assert np.array_equal(within_reach(boxes, anchors, [16, 64], Rule(True, 0.5))[::50], best > 0.5)
+    assert np.array_equal(
+        within_reach(boxes, anchors, [16, 64], Rule(True, 0.5)).any(axis=0)[::50], best > 0.5
+    )

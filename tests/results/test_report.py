@@ -8,6 +8,7 @@ from PIL import Image
 
 import anchorsmith
 from support import datasets, plain
+from support.configs import ANCHOR_BLOCK, MODEL_YAML
 from support.datasets import Picture, write
 from support.stack import cli
 
@@ -18,7 +19,8 @@ def test_a_report_is_drawn_from_the_result_alone_and_names_stay_text(tmp_path):
     made = datasets.pictures(100)
     made.append(Picture("<img src=x>图", [(HOSTILE, 0, 0, 190, 1), (HOSTILE, 5, 5, 5, 9)]))
     source = datasets.write_csv(tmp_path / "set", made)
-    saved = write(tmp_path / "r.json", cli("fit", source, "--for", "yolov5", "--json").stdout)
+    model = write(tmp_path / "m.yaml", MODEL_YAML.replace(ANCHOR_BLOCK, "anchors: 3\n"))
+    saved = write(tmp_path / "r.json", cli("fit", source, "--config", model, "--json").stdout)
     shutil.rmtree(source)
     outputs = [tmp_path / name for name in ("r.html", "r.png", "r.svg")]
     assert cli("report", saved, *(f"--output={path}" for path in outputs)).returncode == 0
@@ -29,7 +31,7 @@ def test_a_report_is_drawn_from_the_result_alone_and_names_stay_text(tmp_path):
     assert (cells.count(HOSTILE), cells.count("<img src=x>图.png")) == (2, 1)
     assert "no_area" in cells
     assert page.xpath("string(//pre)") == anchorsmith.Result.load(saved).export().text
-    assert len(page.xpath("//svg")) == 3
+    assert len(page.xpath("//svg")) == 4
     assert Image.open(outputs[1]).size == (1200, 1280)
     assert len(etree.parse(outputs[2]).xpath("//*[@rx]")) == 9 + 1
 

@@ -43,6 +43,8 @@ def test_sentinels_have_their_own_password_and_share_tls():
         "redis://:secret@host?decode_responses=1",
         "redis://:secret@host?ssl_cert_reqs=none",
         "rediss://:secret@host?ssl_ca_certs=/no/such/file",
+        "rediss://:secret@host?ssl_cert_reqs=CERT_REQUIRED",
+        "redis://:secret@host?db=-1",
         "redis+sentinel://:secret@a,b",
     ],
 )

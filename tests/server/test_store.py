@@ -84,7 +84,7 @@ def test_five_attempts_fail_the_job_with_the_cause(store, work, job):
 
 
 def test_nothing_that_an_unfinished_job_needs_expires(database, store, work):
-    draft = Draft(database, Settings(), "projects/default")
+    draft = Draft(database, Settings(), "projects/default", "")
     draft.append(b"boxes")
     store.create(v1.Job(name=JOB, upload=(upload := draft.commit())))
     work.finish(taken(work), UnitOutput({"plan": b"kept"}, 2))
@@ -186,3 +186,21 @@ def test_workers_accept_only_json(stack, database, tmp_path):
     celery_app(database.primary).send_task(TASK, arguments, serializer="pickle")
     until(lambda: "malformed message" in stack.log)
     assert not (tmp_path / "made").exists()
+
+
+def test_a_project_over_its_budget_begins_no_more_jobs(database, work):
+    store = JobStore(database, Settings(project_bytes=10_000))
+    for number in range(5):
+        store.create(v1.Job(name=f"{JOB}{number}"))
+    begun = set()
+    for _ in range(50):
+        attempt = taken(work)
+        begun.add(attempt.unit.job)
+        work.finish(attempt, UnitOutput({"plan": bytes(20_000)}, 2, 100))
+    assert len(begun) == 1
+
+
+def test_a_heartbeat_recovers_a_lost_unit_without_a_front(work, job):
+    taken(work, 0.001)
+    assert until(lambda: work.heartbeat("any", is_healthy=True)) == 1
+    assert taken(work).unit == Unit(job, 1, 0)

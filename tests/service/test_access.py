@@ -17,6 +17,8 @@ from support.datasets import pictures, write, write_voc
 from support.stack import Stack, certificates, cli, health, until
 
 RED, BLUE, VIEWER = "red-dummy-token-0001", "blue-dummy-token-002", "viewer-dummy-token-3"
+ED25519 = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost"
+"""Makes a sound pair that gRPC cannot serve."""
 METHODS = list(v1.Job.DESCRIPTOR.file.services_by_name["AnchorService"].methods)
 
 
@@ -152,6 +154,10 @@ def test_tokens_and_certificate_change_without_a_restart(stack):
         write(key, "half a key")
         until(lambda: stack.log.count("keeping what was loaded") == 2, 10)
         assert (health(stack.address, cert), red.get(job.name)) == ("SERVING", job)
+
+        subprocess.run([*ED25519.split(), "-keyout", key, "-out", cert], check=True)
+        until(lambda: stack.log.count("keeping what was loaded") == 3, 10)
+        assert health(stack.address, cert) == "SERVING"
 
         grant(BLUE, VIEWER)
         certificates(stack.folder)

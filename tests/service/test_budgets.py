@@ -3,6 +3,7 @@
 import tracemalloc
 import zlib
 from dataclasses import replace
+from hashlib import sha256
 
 import grpc
 import numpy as np
@@ -82,10 +83,10 @@ def test_an_upload_goes_with_the_last_job_that_needs_it(stack, voc):
     assert (stack.redis.keys("anchorsmith:upload*"), usage(stack)) == ([], {})
 
 
-def test_results_from_before_there_were_budgets_are_counted(stack, voc):
+def test_usage_is_counted_anew_where_there_is_no_count(stack, voc):
     stack.start()
     stack.client.fit(voc, dataset="d", version="1")
-    stack.client.delete(next(stack.client.jobs()).name)
+    stack.client.inspect(voc, upload=True)
     counted = usage(stack)
     stack.redis.delete("anchorsmith:usage:projects/default")
     stack.client.delete(stack.client.submit(voc / "missing").name)
@@ -148,3 +149,15 @@ def test_units_are_sized_by_their_cost(anchors, restarts, most):
     counts = [sum(each.end - each.first for each in unit) for unit in units]
     assert sum(counts) == restarts
     assert most / 2 <= max(counts) <= most
+
+
+def test_an_upload_that_is_repeated_or_cut_short_takes_no_room(stack):
+    stack.start(workers=0, project_bytes=1_500_000)
+    piece = v1.UploadBoxesRequest(data=bytes(500_000), sha256=sha256(bytes(10**6)).hexdigest())
+    with grpc.insecure_channel(stack.address) as channel:
+        send = AnchorServiceStub(channel).UploadBoxes
+        with pytest.raises(grpc.RpcError, match="cut short"):
+            send(iter([piece]))
+        assert usage(stack) == {}
+        assert [send(iter([piece] * 2)).upload for _ in range(2)] == [piece.sha256] * 2
+    assert usage(stack) == {"uploads": 10**6 + 1024}

@@ -38,6 +38,7 @@ def stack(stack):
     [
         (Managed, "planned_failover"),
         (Managed, "lose_primary"),
+        (Managed, "move_address"),
         (Managed, "silence"),
         (Watched, "planned_failover"),
         (Watched, "lose_primary"),
@@ -149,4 +150,28 @@ def test_the_documented_acl_is_enough(stack, voc):
     assert len(list(stack.client.results())) == stack.metrics(port)["live_workers"] == 1
     stack.client.delete(job.dataset_version, force=True)
     stack.client.delete(job.name)
-    assert [entry["object"] for entry in servers.primary.redis.acl_log()] == []
+    # Redis 6 refuses the optional CLIENT SETINFO.
+    assert {entry["object"] for entry in servers.primary.redis.acl_log()} <= {"client"}
+
+
+def test_results_can_be_read_and_deleted_in_a_full_redis_with_a_replica(stack, voc):
+    servers = Managed(stack)
+    stack.start_worker()
+    stack.start_front()
+    result = stack.client.fit(voc)
+    servers.primary.redis.config_set("maxmemory", 1)
+    assert stack.client.result(result.message.name) == result
+    stack.client.delete(result.message.name)
+    assert (list(stack.client.results()), health(stack.address)) == ([], "SERVING")
+
+
+def test_sigterm_cancels_a_job_whose_creation_was_not_answered(stack, voc):
+    servers = Managed(stack)
+    stack.start_front()
+    stack.send(servers.replica.process, signal.SIGSTOP)
+    words = [sys.executable, "-m", "anchorsmith", "fit", voc, "--server", stack.address]
+    with subprocess.Popen(words) as running:
+        until(lambda: list(stack.client.jobs()))
+        running.terminate()
+        stack.send(servers.replica.process, signal.SIGCONT)
+    assert [job.state for job in stack.client.jobs()] == [anchorsmith.v1.Job.CANCELLED]

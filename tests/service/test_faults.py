@@ -143,13 +143,8 @@ def test_a_full_redis_refuses_new_jobs_and_finishes_the_accepted(stack, voc, exp
         stack.redis.set("any", "thing")
     with pytest.raises(ServiceError, match="nearly full"):
         stack.client.submit(voc)
-    stack.redis.config_set("maxmemory", 0)
-    worker = stack.start_worker()
-    stack.wait_for_idle_workers(1)
-    stack.send(worker, signal.SIGSTOP)
-    accepted += [stack.client.submit(voc, seed=seed) for seed in range(5, 10)]
-    stack.redis.config_set("maxmemory", 1)
-    stack.send(worker, signal.SIGCONT)
+    stack.redis.delete("anchorsmith:wake")
+    stack.start_worker()
     until(lambda: all(stack.client.get(job.name).state == v1.Job.SUCCEEDED for job in accepted))
     recovers(stack, accepted[0], expected)
 

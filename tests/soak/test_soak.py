@@ -59,7 +59,7 @@ def test_500_jobs_under_random_kills_and_failovers(stack, tmp_path, kind):
         result = stack.client.wait(job.name).result
         assert unnamed(result) == anchorsmith.fit(sources[seed % 5], seed=seed).message
     until(lambda: not stack.redis.exists("anchorsmith:wake"))
-    kinds = {key.decode().split(":")[1] for key in stack.redis.scan_iter() if b"_kombu" not in key}
+    kinds = {key.decode().split(":")[1] for key in stack.redis.scan_iter()}
     lasting = {"job", "jobs", "request", "finished", "result", "results", "identities", "cache"}
     assert kinds - {"workers", "rank", "replicated", "spare"} == lasting | {
         "layout",

@@ -75,6 +75,13 @@ class Managed(Pair):
         self.address.target = self.primary.port
         self.replica.start("--replicaof", "127.0.0.1", self.primary.port)
 
+    def move_address(self):
+        """The old primary runs on as if it were one."""
+        self.wait_for_replica()
+        self.replica.redis.replicaof("NO", "ONE")
+        self.wait_for_swap()
+        self.address.target = self.primary.port
+
     def silence(self):
         self.address.silence()
 

@@ -84,7 +84,7 @@ def test_one_class_is_rescued_and_none_pays_for_it(tmp_path, detector, seed):
     assert result.verdict.decision == REPLACE
     # No anchor on a grid of 8 px can reach many of the specks.
     can_be_reached = not (seed % 2 and "retinanet" in detector)
-    assert any("Of the class c0" in reason for reason in result.verdict.reasons) == can_be_reached
+    assert any('In the class "c0"' in reason for reason in result.verdict.reasons) == can_be_reached
 
 
 @pytest.mark.parametrize("detector", ["yolov5", "keras-yolo3", "mmdet-yolov3", "tensorflow"])

@@ -33,7 +33,9 @@ def test_a_sweep_holds_the_single_fits_and_marks_the_knee(service, tmp_path):
     assert sweep == service.client.sweep(tmp_path, values=["1-10"])
     assert [point.value for point in sweep.points if point.knee] == ["4"]
     assert list(sweep.points[4].levels) == anchorsmith.fit(tmp_path, anchors=5).levels
-    assert "<- knee" in cli("sweep", tmp_path, "--values", "2-6").stdout.splitlines()[5]
+    lines = cli("sweep", tmp_path, "--values", "2-6").stdout.splitlines()
+    assert [line.split()[0] for line in lines if "<- knee" in line] == ["4"]
+    assert lines[0].startswith("The knee is at 4 anchors.")
 
 
 def test_sweeps_over_size_and_method(service, tmp_path):

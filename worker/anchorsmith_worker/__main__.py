@@ -5,7 +5,7 @@ import os
 import warnings
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from anchorsmith.environment import load
 from anchorsmith.errors import invalid, run_program
@@ -32,7 +32,8 @@ def _work() -> None:
     stages.warm_up()
     gc.freeze()
     signals.setup_logging.connect(_keep_our_logging)
-    warnings.simplefilter("ignore", SecurityWarning)
+    for kind in (SecurityWarning, CPendingDeprecationWarning):
+        warnings.simplefilter("ignore", kind)
     worker = app.Worker(
         hostname=f"worker-{os.getpid()}@%h",
         # The spare one serves a project that would otherwise wait for the long units of others.

@@ -4,11 +4,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from celery import bootsteps
+from celery import Celery, bootsteps
 from redis import RedisError
 
 from anchorsmith.server.jobs.attempts import Attempts
 from anchorsmith.server.jobs.database import Database
+from anchorsmith.server.jobs.queue import wake
 from anchorsmith.server.settings import Settings
 from anchorsmith.spec import names
 from anchorsmith.storage.roots import Roots
@@ -18,7 +19,7 @@ PERIOD_SECONDS = 2.0
 log = logging.getLogger(__name__)
 
 
-def heartbeat(database: Database, settings: Settings) -> type:
+def heartbeat(app: Celery, database: Database, settings: Settings) -> type:
     attempts, roots, worker = Attempts(database), Roots(settings.root_list), names.new_id()
 
     class Heartbeat(bootsteps.StartStopStep):
@@ -37,7 +38,7 @@ def heartbeat(database: Database, settings: Settings) -> type:
         def beat(self) -> None:
             fault = roots.unmounted()
             try:
-                attempts.heartbeat(worker, is_healthy=not fault)
+                wake(app, attempts.heartbeat(worker, is_healthy=not fault))
             except RedisError as error:
                 fault = f"Redis is unavailable: {error}"
             if fault and fault != self.fault:

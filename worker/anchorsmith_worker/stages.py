@@ -25,10 +25,15 @@ def listing(context: UnitContext) -> UnitOutput:
     pinned = context.catalog.pinned_splits(job.dataset_version) if job.dataset_version else []
     plans = [plan(location, context.spec, locator, pinned) for location in sources(context.spec)]
     shards = [shard for _, some in plans for shard in some]
-    scratch = {f"shard:{i}": codec.encode_shard(shard) for i, shard in enumerate(shards)}
-    scratch["plans"] = codec.encode([(overview, len(some)) for overview, some in plans])
+    scratch = {"plans": codec.encode([(overview, len(some)) for overview, some in plans])}
     scratch["was_pinned"] = b"1" if pinned else b"0"
+    if not any(locator.locate(shard.source)[0].cheap_to_open for shard in shards):
+        # Another worker would have to scan the archive again.
+        for i, shard in enumerate(shards):
+            scratch[f"parts:{i}"] = codec.encode(read_shard(shard, context.spec, locator))
+        return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.tally.reuse())
     for i, shard in enumerate(shards):
+        scratch[f"shard:{i}"] = codec.encode_shard(shard)
         scratch[f"stamps:{i}"] = handover.give(shard, locator)
     return UnitOutput(scratch, Stage.READING, len(shards), reuse=locator.tally.reuse())
 

@@ -30,7 +30,7 @@ def worker_app(database: Database, settings: Settings) -> Celery:
     app = celery_app(database.primary)
     # The lease enforces a unit's limit. This one is for a process too stuck to run that thread.
     app.conf.task_time_limit = 2 * settings.unit_seconds + 10
-    app.steps["consumer"].add(heartbeat(database, settings))
+    app.steps["consumer"].add(heartbeat(app, database, settings))
     runner = _Runner(app, database, settings)
 
     @app.task(name=TASK, shared=False)
@@ -50,7 +50,7 @@ class _Runner:
         self._roots = Roots(settings.root_list)
 
     def work(self) -> None:
-        """It goes on past its time if it cannot leave a message, as when Redis is full."""
+        """It goes on past its time if it cannot leave a message."""
         end, is_healthy = time.monotonic() + TASK_SECONDS, not self._roots.unmounted()
         while time.monotonic() < end or not wake(self._app, 1):
             with self._slots.claim() as has_slot:

@@ -7,11 +7,20 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import click
 
-from anchorsmith.cli import batch, cache, catalog, detector, fit, inspect, jobs, study, up
+from anchorsmith.cli import batch, cache, catalog, detector, fit, help, inspect, jobs, study, up
 from anchorsmith.errors import Reason, ServiceError, run_program
+
+COMMANDS = {
+    "Get anchors": (fit.fit, detector.apply, detector.export, detector.check, batch.batch),
+    "Study a dataset": (inspect.inspect, study.report, study.sweep, study.compare),
+    "Run jobs on a service": (up.up, jobs.submit, jobs.watch, jobs.get, jobs.cancel, jobs.jobs),
+    "Manage what a service keeps": (catalog.results, catalog.versions, catalog.delete),
+    "Set up this machine": (help.completion, cache.clear_cache),
+}
 
 
 @contextmanager
@@ -34,6 +43,11 @@ def _own_exit_codes() -> Iterator[None]:
 
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{c.name:11}", c.get_short_help_str(200)) for c in commands])
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _own_exit_codes():
             return super().parse_args(ctx, args)
@@ -51,30 +65,13 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="anchorsmith")
 def cli() -> None:
-    """Anchor boxes for object detectors, from a dataset's annotations."""
+    """Anchor boxes for object detectors, from a dataset's annotations.
+
+    Start with `anchorsmith fit my-dataset --for yolov5`. Each command's --help has an example.
+    """
 
 
-for command in (
-    fit.fit,
-    inspect.inspect,
-    detector.check,
-    detector.export,
-    detector.apply,
-    study.sweep,
-    study.compare,
-    study.report,
-    up.up,
-    jobs.submit,
-    jobs.get,
-    jobs.watch,
-    jobs.cancel,
-    jobs.jobs,
-    batch.batch,
-    catalog.results,
-    catalog.versions,
-    catalog.delete,
-    cache.clear_cache,
-):
+for command in chain.from_iterable(COMMANDS.values()):
     cli.add_command(command)
 
 

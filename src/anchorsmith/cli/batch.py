@@ -12,6 +12,7 @@ import click
 from anchorsmith import v1
 from anchorsmith.cli import options
 from anchorsmith.cli.batch_file import Entry, read_entries
+from anchorsmith.cli.help import command
 from anchorsmith.client.signals import exiting_on_sigterm
 from anchorsmith.errors import AnchorsmithError, Reason, exit_code, invalid
 from anchorsmith.pipeline.local import InProcess
@@ -27,7 +28,7 @@ BUSY_SECONDS = 600
 """How long an entry waits for room on a service that is at its limits."""
 
 
-@click.command()
+@command("datasets.yaml --for yolov5 > results.jsonl")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.of_task(v1.Spec.FIT)
 @options.on_server

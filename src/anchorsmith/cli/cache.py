@@ -2,10 +2,11 @@
 
 import click
 
+from anchorsmith.cli.help import command
 from anchorsmith.errors import invalid
 
 
-@click.command("clear-cache")
+@command("", name="clear-cache")
 def clear_cache() -> None:
     """Delete what this machine has kept of object stores.
 

@@ -6,12 +6,13 @@ import click
 
 from anchorsmith import v1
 from anchorsmith.cli import options
+from anchorsmith.cli.help import command
 from anchorsmith.results.saved import to_json
 from anchorsmith.results.tables import table
 from anchorsmith.spec import names
 
 
-@click.command()
+@command("--dataset streets --version 7")
 @options.named("dataset", "version")
 @options.limit
 @options.server
@@ -40,7 +41,7 @@ def results(
     click.echo(table([["Result", "Version", "For", "Anchors", "Mean IoU"], *rows], range(3)))
 
 
-@click.command()
+@command("streets")
 @click.argument("dataset", default="")
 @options.limit
 @options.server
@@ -78,7 +79,7 @@ def _scores(result: v1.AnchorSet) -> list[str]:
     ]
 
 
-@click.command()
+@command("projects/default/datasets/streets/versions/7 --force")
 @click.argument("name")
 @click.option("--force", is_flag=True, help="Delete a version's results with it.")
 @options.server

@@ -8,24 +8,34 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options
-from anchorsmith.cli.running import find_result, run_task, show
+from anchorsmith.cli import options, output
+from anchorsmith.cli.help import command
+from anchorsmith.cli.running import find_result, run_task
 from anchorsmith.detectors import numbers
 from anchorsmith.detectors.export import export as exported
 from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.errors import invalid
+from anchorsmith.files import write_whole
 
 MODEL_SUFFIXES = (".pt", ".pth", ".yaml", ".yml", ".cfg")
 
 
-@click.command()
-@click.argument("source")
+@command("my-dataset --config yolov5s.yaml")
+@click.argument("source", type=options.PLACE)
 @click.option("--result", metavar="RESULT", help="Check the anchors of an earlier fit.")
 @options.of_task(v1.Spec.CHECK)
 @options.on_server
+@output.option()
 @options.as_json
-def check(source: str, result: str | None, server: str | None, as_json: bool, **spec: Any) -> None:
-    """Score given anchors on the dataset at SOURCE, and exit with 1 if they miss a threshold."""
+def check(
+    source: str,
+    result: str | None,
+    server: str | None,
+    outputs: tuple[Path, ...],
+    as_json: bool,
+    **spec: Any,
+) -> None:
+    """Test whether the anchors in use suit a dataset. The exit code is 1 if they do not."""
     if result:
         if spec["current"]:
             raise invalid("give --result or --current, not both")
@@ -35,22 +45,34 @@ def check(source: str, result: str | None, server: str | None, as_json: bool, **
         if not (spec["config"] or spec["detector"]):
             spec |= {name: value for name, value in _use_of(earlier).items() if spec[name] is None}
     outcome = run_task(v1.Spec.CHECK, source, spec, server).check
-    show(outcome, as_json)
+    output.show(outcome, as_json, outputs)
     sys.exit(0 if outcome.passed else 1)
 
 
-@click.command()
-@click.argument("source", metavar="RESULT|MODEL")
+@command("result.json --for darknet", "best.pt --for rknn -o anchors.txt")
+@click.argument("source", metavar="RESULT|MODEL", type=options.PLACE)
 @options.named("detector", "strides")
 @click.option("--force", is_flag=True, help="For rknn and hailo: the model has just these anchors.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a new file, and print only the notes.",
+)
 @options.server
 def export(
-    source: str, detector: str | None, strides: list[int] | None, force: bool, server: str | None
+    source: str,
+    detector: str | None,
+    strides: list[int] | None,
+    force: bool,
+    path: Path | None,
+    server: str | None,
 ) -> None:
     """Print anchors in the form that a detector takes.
 
-    They are those of RESULT, a saved --json file or a name; or of MODEL, a YOLOv5 or YOLOv7
-    checkpoint or YAML, or a Darknet cfg.
+    RESULT is a file from `fit -o`, or a name on a service. MODEL is a YOLOv5 or YOLOv7 checkpoint
+    or YAML, or a Darknet cfg.
     """
     from anchorsmith.detectors.config import Config
 
@@ -62,14 +84,19 @@ def export(
     else:
         anchors = find_result(source, server)
     written = exported(anchors, detector or "", is_trained=force)
-    click.echo(written.text, nl=False)
+    if not path:
+        click.echo(written.text, nl=False)
+    elif path.is_file() and path.suffix.lower() in (*MODEL_SUFFIXES, ".json", ".py"):
+        raise invalid(f"{path} exists and would lose all else; `anchorsmith apply` edits a model")
+    else:
+        write_whole(path, written.text.encode())
     for note in written.notes:
         click.echo(note, err=True)
 
 
-@click.command()
-@click.argument("result")
-@click.argument("file")
+@command("result.json yolov5s.yaml --diff", "result.json yolov5s.yaml")
+@click.argument("result", type=options.PLACE)
+@click.argument("file", type=options.PLACE)
 @click.option("--diff", "--dry-run", "diff", is_flag=True, help="Show the change; write nothing.")
 @click.option(
     "--force", is_flag=True, help="Write anchors that were fitted for another input size."
@@ -79,7 +106,11 @@ def export(
 def apply(
     result: str, file: str, diff: bool, force: bool, strides: list[int] | None, server: str | None
 ) -> None:
-    """Write the anchors of RESULT into FILE, a YOLOv5 or YOLOv7 model YAML or a Darknet cfg."""
+    """Write a result's anchors into a model's file.
+
+    RESULT is a file from `fit -o`, or the name of a job or a result on a service. FILE is a YOLOv5
+    or YOLOv7 model YAML, or a Darknet cfg.
+    """
     from anchorsmith.detectors.config import Config
 
     config, anchors = Config(file), find_result(result, server)

@@ -1,19 +1,32 @@
 """`anchorsmith fit`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options
-from anchorsmith.cli.running import run_task, show
+from anchorsmith.cli import options, output
+from anchorsmith.cli.help import command
+from anchorsmith.cli.running import run_task
 
 
-@click.command()
-@click.argument("source")
+@command(
+    "my-dataset --for yolov5",
+    "my-dataset --config yolov5s.yaml -o result.json -o report.html",
+    "s3://sets/streets/7 --for yolov5 --server HOST:PORT --dataset streets --version 7",
+)
+@click.argument("source", type=options.PLACE)
 @options.of_task(v1.Spec.FIT)
 @options.on_server
+@output.option(with_reports=True)
 @options.as_json
-def fit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
-    """Fit anchors to the dataset at SOURCE."""
-    show(run_task(v1.Spec.FIT, source, spec, server).result, as_json)
+def fit(
+    source: str, server: str | None, outputs: tuple[Path, ...], as_json: bool, **spec: Any
+) -> None:
+    """Fit anchors to a dataset, and say whether they are worth changing to.
+
+    SOURCE is the dataset's folder, one of its files, an archive, or an s3://, gs:// or az:// URL.
+    Most fits need only --for or --config.
+    """
+    output.show(run_task(v1.Spec.FIT, source, spec, server).result, as_json, outputs)

@@ -8,15 +8,16 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options
-from anchorsmith.cli.running import run_task, show
+from anchorsmith.cli import options, output
+from anchorsmith.cli.help import command
+from anchorsmith.cli.running import run_task
 from anchorsmith.errors import error_for
 from anchorsmith.files import write_whole
 from anchorsmith.spec.options import MAX_PROBLEMS
 
 
-@click.command()
-@click.argument("source")
+@command("my-dataset --problems problems.csv")
+@click.argument("source", type=options.PLACE)
 @options.of_task(v1.Spec.INSPECT)
 @click.option(
     "--problems",
@@ -25,9 +26,15 @@ from anchorsmith.spec.options import MAX_PROBLEMS
     help="Write every problem of every split to this CSV file.",
 )
 @options.on_server
+@output.option()
 @options.as_json
 def inspect(
-    source: str, problems_file: Path | None, server: str | None, as_json: bool, **spec: Any
+    source: str,
+    problems_file: Path | None,
+    server: str | None,
+    outputs: tuple[Path, ...],
+    as_json: bool,
+    **spec: Any,
 ) -> None:
     """Describe the dataset at SOURCE: its splits, classes, sizes and problems."""
     if problems_file:
@@ -35,7 +42,7 @@ def inspect(
     inspection = run_task(v1.Spec.INSPECT, source, spec, server).inspection
     if problems_file:
         write_whole(problems_file, _as_csv(inspection))
-    show(inspection, as_json)
+    output.show(inspection, as_json, outputs)
     if inspection.HasField("fault"):
         raise error_for(inspection.fault.reason, inspection.fault.message)
 

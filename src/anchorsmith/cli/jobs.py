@@ -1,21 +1,23 @@
 """The commands that manage jobs on a service."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options
+from anchorsmith.cli import options, output
+from anchorsmith.cli.help import command
 from anchorsmith.cli.progress import describe, show_progress
-from anchorsmith.errors import printable
+from anchorsmith.errors import invalid, printable
 from anchorsmith.results.saved import to_json
 from anchorsmith.results.tables import table
 from anchorsmith.results.text import text
 
 
-@click.command()
-@click.argument("source")
+@command("my-dataset --for yolov5 --dataset streets --version 7")
+@click.argument("source", type=options.PLACE)
 @options.of_task(v1.Spec.FIT)
 @options.server
 @options.as_json
@@ -25,20 +27,22 @@ def submit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
     click.echo(to_json(job) if as_json else job.name)
 
 
-@click.command()
+@command("JOB -o result.json")
 @click.argument("job")
 @options.server
+@output.option(with_reports=True)
 @options.as_json
-def get(job: str, server: str | None, as_json: bool) -> None:
+def get(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) -> None:
     """Print a job as it stands, with its result if it has one."""
-    _print(options.connect(server).get(job), as_json)
+    _print(options.connect(server).get(job), as_json, outputs)
 
 
-@click.command()
+@command("JOB")
 @click.argument("job")
 @options.server
+@output.option(with_reports=True)
 @options.as_json
-def watch(job: str, server: str | None, as_json: bool) -> None:
+def watch(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) -> None:
     """Follow a job to its end. The exit code is the job's."""
     from anchorsmith.client.client import succeeded
 
@@ -46,12 +50,14 @@ def watch(job: str, server: str | None, as_json: bool) -> None:
         for snapshot in options.connect(server).watch(job):
             if snapshot.state == v1.Job.RUNNING:
                 progress(snapshot.progress)
-    if as_json or snapshot.state == v1.Job.SUCCEEDED:
-        _print(snapshot, as_json)
+    if snapshot.state == v1.Job.SUCCEEDED:
+        _print(snapshot, as_json, outputs)
+    elif as_json:
+        _print(snapshot, as_json, ())
     succeeded(snapshot)
 
 
-@click.command()
+@command("JOB")
 @click.argument("job")
 @options.server
 @options.as_json
@@ -61,8 +67,10 @@ def cancel(job: str, server: str | None, as_json: bool) -> None:
     click.echo(to_json(stopped) if as_json else f"{stopped.name}: {_state(stopped)}")
 
 
-@click.command()
-@click.option("--state", "states", multiple=True, help="Such as running or failed.")
+@command("--state failed --label team=vision")
+@click.option(
+    "--state", "states", multiple=True, help="List only jobs in this state, such as failed."
+)
 @options.named("labels", "dataset", "version")
 @options.limit
 @options.server
@@ -80,7 +88,11 @@ def jobs(limit: int, server: str | None, as_json: bool, **filters: Any) -> None:
     click.echo(table([["Job", "State", "Created, UTC", "Source"], *rows], range(4)))
 
 
-def _print(job: v1.Job, as_json: bool) -> None:
+def _print(job: v1.Job, as_json: bool, outputs: tuple[Path, ...]) -> None:
+    if job.state == v1.Job.SUCCEEDED:
+        output.save(getattr(job, str(job.WhichOneof("outcome"))), outputs)
+    elif outputs:
+        raise invalid(f"{job.name} has nothing to save: its state is {_state(job)}")
     if as_json:
         click.echo(to_json(job))
         return

@@ -1,14 +1,16 @@
 """Flags that several commands share. Those of a job are made from `spec.options`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from anchorsmith import v1
+from anchorsmith import formats, v1
+from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.spec.keywords import choices
 from anchorsmith.spec.names import DEFAULT_SERVER
-from anchorsmith.spec.options import OPTIONS
+from anchorsmith.spec.options import OPTIONS, Location
 from anchorsmith.spec.parsing import parse
 from anchorsmith.spec.tasks import TASKS
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from anchorsmith.client.client import Client
 
 Decorator = Callable[[Any], Any]
+PLACE = click.Path(readable=False)
+"""Any text, which a shell completes as a path."""
 METAVARS = {int: "INTEGER", float: "NUMBER"}
 
 
@@ -43,17 +47,26 @@ def of_task(task: v1.Spec.Task) -> Decorator:
 
 def _flag(name: str) -> Decorator:
     option = OPTIONS[name]
-    default = "" if option.default is None else f" [default: {option.default}]"
+    values = {"detector": list(PROFILES), "format": list(formats.NAMES)}.get(name) or choices(name)
+    is_place = option.type == Location
     return click.option(
         flag_of(name),
         name,
-        help=option.help + default,
+        help=option.full_help,
+        type=PLACE if is_place else None,
+        shell_complete=partial(_completions, values) if values else None,
         metavar=option.metavar or "|".join(choices(name)) or METAVARS.get(option.type),
         is_flag=option.type is bool,
         multiple=name == "labels",
         default=None,
-        callback=lambda _context, _flag, written: _parsed(name, written),
+        callback=lambda context, _, written: (
+            None if context.resilient_parsing else _parsed(name, written)
+        ),
     )
+
+
+def _completions(values: list[str], _context: object, _flag: object, start: str) -> list[str]:
+    return [value for value in values if value.startswith(start)]
 
 
 def _parsed(name: str, written: Any) -> Any:
@@ -62,8 +75,10 @@ def _parsed(name: str, written: Any) -> Any:
     return parse(name, written)
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-limit = click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
+limit = click.option(
+    "--limit", type=click.IntRange(1), default=50, show_default=True, help="The most to list."
+)
 
 
 def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -76,12 +91,21 @@ def _connection_option(flag: str, name: str, help: str, **more: Any) -> Decorato
 
 
 _connection = together(
-    _connection_option("--token", "token", "A bearer token; the variable is the safer place."),
     _connection_option(
-        "--tls/--no-tls", "tls", "[default: if a token leaves this machine]", default=None
+        "--token",
+        "token",
+        "Your token. Other users can see a command line, so prefer the variable.",
+    ),
+    _connection_option(
+        "--tls/--no-tls",
+        "tls",
+        "Whether to use TLS. [default: if a token leaves this machine]",
+        default=None,
     ),
     _connection_option("--ca-cert", "ca_cert", "Use TLS, trusting this PEM file.", metavar="FILE"),
-    _connection_option("--project", "project", "[default: the token's, or default]"),
+    _connection_option(
+        "--project", "project", "The project to work in. [default: the token's, or default]"
+    ),
 )
 on_server = together(
     click.option("--server", metavar="HOST:PORT", help="Run on a service, not here."), _connection
@@ -90,7 +114,7 @@ server = together(
     click.option(
         "--server",
         metavar="HOST:PORT",
-        help=f"[env: ANCHORSMITH_SERVER; default: {DEFAULT_SERVER}]",
+        help=f"The service's address. [env: ANCHORSMITH_SERVER; default: {DEFAULT_SERVER}]",
     ),
     _connection,
 )

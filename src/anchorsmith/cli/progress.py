@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and a line a stage anywhere else."""
+"""Progress on standard error: a bar on a terminal, and a few lines in the log of a long job."""
 
 import os
 import sys
@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from anchorsmith import v1
 
 BAR_SECONDS, LINE_SECONDS = 0.05, 5.0
+QUIET_SECONDS = 2.0
 
 
 def describe(progress: v1.Progress) -> str:
@@ -25,7 +26,7 @@ def describe(progress: v1.Progress) -> str:
 @contextmanager
 def show_progress() -> Iterator[Callable[[v1.Progress], None]]:
     if not (sys.stderr and sys.stderr.isatty()):
-        yield _throttled(_print_line, LINE_SECONDS)
+        yield _throttled(_print_line, LINE_SECONDS, QUIET_SECONDS)
         return
 
     from rich.console import Console
@@ -55,14 +56,16 @@ def _print_line(progress: v1.Progress) -> None:
 
 
 def _throttled(
-    show: Callable[[v1.Progress], None], seconds: float
+    show: Callable[[v1.Progress], None], seconds: float, first_seconds: float = 0
 ) -> Callable[[v1.Progress], None]:
-    stage, shown_at = 0, 0.0
+    """A new stage is shown at once, but nothing within `first_seconds`."""
+    stage, shown_at, quiet_until = 0, 0.0, time.monotonic() + first_seconds
 
     def offer(progress: v1.Progress) -> None:
         nonlocal stage, shown_at
-        if progress.stage != stage or time.monotonic() - shown_at > seconds:
-            stage, shown_at = progress.stage, time.monotonic()
+        now = time.monotonic()
+        if now >= quiet_until and (progress.stage != stage or now - shown_at > seconds):
+            stage, shown_at = progress.stage, now
             show(progress)
 
     return offer

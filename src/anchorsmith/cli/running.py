@@ -5,15 +5,11 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import click
-from google.protobuf.message import Message
-
 from anchorsmith import v1
 from anchorsmith.cli.options import connect
 from anchorsmith.cli.progress import show_progress
 from anchorsmith.pipeline.local import InProcess
-from anchorsmith.results.saved import load_result, to_json
-from anchorsmith.results.text import text
+from anchorsmith.results.saved import load_result
 from anchorsmith.results.verbs import Verbs
 
 
@@ -27,16 +23,13 @@ def run_task(task: v1.Spec.Task, source: str, options: Any, server: str | None) 
         return runner(server).run(task, source, options, progress)
 
 
-def show(outcome: Message, as_json: bool) -> None:
-    click.echo(to_json(outcome) if as_json else text(outcome))
-
-
 def is_result(reference: str) -> bool:
     """Whether this names a result or its job, or is a file that one was saved in."""
     if not os.path.isfile(reference):
         return _is_name(reference)
     with suppress(OSError), open(reference, "rb") as file:
-        return b"algorithm_revision" in file.read(1 << 16).replace(b"\0", b"")
+        start = file.read(1 << 16).replace(b"\0", b"")
+        return bool(re.search(rb'"(algorithm_?revision|resolved_?spec)"', start, re.IGNORECASE))
     return False
 
 

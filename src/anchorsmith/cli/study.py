@@ -7,34 +7,43 @@ from typing import Any
 import click
 
 from anchorsmith import v1
-from anchorsmith.cli import options
-from anchorsmith.cli.running import find_result, is_result, run_task, show
+from anchorsmith.cli import options, output
+from anchorsmith.cli.help import command
+from anchorsmith.cli.running import find_result, is_result, run_task
 from anchorsmith.errors import invalid
 
 
-@click.command()
-@click.argument("source")
+@command("my-dataset --values 3-12", "my-dataset --for yolov5 --over size --values 320,640,1280")
+@click.argument("source", type=options.PLACE)
 @options.of_task(v1.Spec.SWEEP)
 @options.on_server
+@output.option()
 @options.as_json
-def sweep(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
+def sweep(
+    source: str, server: str | None, outputs: tuple[Path, ...], as_json: bool, **spec: Any
+) -> None:
     """Score fits to SOURCE against the number of anchors, the input size or the method."""
-    show(run_task(v1.Spec.SWEEP, source, spec, server).sweep, as_json)
+    output.show(run_task(v1.Spec.SWEEP, source, spec, server).sweep, as_json, outputs)
 
 
-@click.command()
-@click.argument("a")
-@click.argument("b")
+@command("datasets/v1 datasets/v2 --for yolov5")
+@click.argument("a", type=options.PLACE)
+@click.argument("b", type=options.PLACE)
 @options.of_task(v1.Spec.COMPARE)
 @options.on_server
+@output.option()
 @options.as_json
-def compare(a: str, b: str, server: str | None, as_json: bool, **spec: Any) -> None:
+def compare(
+    a: str, b: str, server: str | None, outputs: tuple[Path, ...], as_json: bool, **spec: Any
+) -> None:
     """Say whether the dataset B needs other anchors than those fitted to the dataset A."""
-    show(run_task(v1.Spec.COMPARE, a, {**spec, "other": b}, server).comparison, as_json)
+    output.show(
+        run_task(v1.Spec.COMPARE, a, {**spec, "other": b}, server).comparison, as_json, outputs
+    )
 
 
-@click.command()
-@click.argument("source", metavar="RESULT|SOURCE")
+@command("result.json -o report.html", "my-dataset --for yolov5 -o picture.png")
+@click.argument("source", metavar="RESULT|SOURCE", type=options.PLACE)
 @click.option(
     "-o",
     "--output",

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import click
 
+from anchorsmith.cli.help import command
 from anchorsmith.errors import invalid
 
 
-@click.command()
-@click.option("--port", type=click.IntRange(1, 65535), default=50051, show_default=True)
+@command("--root /data --workers 4")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=50051, show_default=True, help="For clients."
+)
 @click.option(
     "--root",
     "roots",
@@ -23,7 +26,11 @@ from anchorsmith.errors import invalid
     metavar="DIR",
     help="Where jobs and results are kept. [default: your user data folder]",
 )
-@click.option("--workers", type=click.IntRange(1, 256), help="[default: one a core]")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    help="How many units to run at once. [default: the cores]",
+)
 def up(port: int, roots: tuple[str, ...], data_dir: Path | None, workers: int | None) -> None:
     """Run Redis, workers and the gRPC front on this machine, until stopped."""
     if os.name != "posix":

@@ -69,6 +69,8 @@ class Channel:
             self._channel = grpc.insecure_channel(server, options)
         self.stub: Any = AnchorServiceStub(self._channel)
         self.metadata = [("authorization", f"Bearer {token}")] if token else []
+        self.is_unreachable = False
+        """Whether the last attempt found nothing to connect to."""
         self._server, self.patience_seconds, self._logged_for = server, patience_seconds, 0.0
 
     def call(self, method: str, request: Callable[[], object], timeout: float) -> Any:
@@ -82,11 +84,13 @@ class Channel:
             except grpc.RpcError as failure:
                 self.pause_or_raise(failure, start)
             else:
+                self.is_unreachable = False
                 self.patience_seconds = max(self.patience_seconds, OUTAGE_SECONDS)
                 return reply
 
     def pause_or_raise(self, failure: Any, failing_since: float) -> None:
         waited, is_tls = time.monotonic() - failing_since, "handshake" in str(failure.details())
+        self.is_unreachable = "failed to connect" in str(failure.details())
         patience = SILENT_SECONDS if is_tls else self.patience_seconds
         if failure.code().name not in PASSING or waited > patience:
             raise self._error(failure) from None

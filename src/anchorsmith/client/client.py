@@ -1,15 +1,16 @@
 """A typed client of the service."""
 
+import hashlib
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
 import grpc
 
 from anchorsmith import v1
+from anchorsmith.client.awaited import Awaited
 from anchorsmith.client.channel import Channel
 from anchorsmith.client.signals import exiting_on_sigterm
 from anchorsmith.errors import (
@@ -30,7 +31,6 @@ from anchorsmith.spec.tasks import TASKS
 
 UPLOAD_CHUNK_BYTES = 512 << 10
 UPLOAD_SECONDS = 3600
-CANCEL_SECONDS = 5
 
 
 class Client(Verbs):
@@ -62,17 +62,11 @@ class Client(Verbs):
             timeout,
         )
         self._parent, self._timeout = f"projects/{project or _setting('PROJECT') or '-'}", timeout
-        self._awaited: dict[str, bool] = {}
+        self._awaited = Awaited(self._channel)
 
     def submit(self, source: Source, task: v1.Spec.Task = v1.Spec.FIT, **options: Any) -> v1.Job:
         """Queue a job and return at once. It takes the options of its task."""
-        if not isinstance(source, str | os.PathLike):
-            raise invalid("a service takes a path or a URL; fit an array with anchorsmith.fit")
-        request = to_request(source, options, task)
-        request.parent, request.request_id = self._parent, request.request_id or names.new_id()
-        if options.get("upload"):
-            request.upload = self._upload(request.spec)
-        job: v1.Job = self._call("CreateJob", request)
+        job: v1.Job = self._call("CreateJob", self._request(source, task, options))
         return job
 
     def run(
@@ -85,29 +79,17 @@ class Client(Verbs):
         """Submit and wait. Ctrl-C or SIGTERM cancels the job."""
         TASKS[task].refuse_others(options)
         with exiting_on_sigterm():
-            job = self.submit(source, task, **options)
-            self._awaited[job.name] = bool(options.get("request_id"))
-            try:
+            request = self._request(source, task, options)
+            with self._awaited.holding(
+                request, has_own_id=bool(options.get("request_id"))
+            ) as entry:
+                job = self._call("CreateJob", request)
+                entry.name = job.name
                 return self.wait(job, progress)
-            except BaseException as stop:
-                if not isinstance(stop, Exception):
-                    self.cancel_awaited()
-                raise
-            finally:
-                self._awaited.pop(job.name, None)
 
     def cancel_awaited(self) -> None:
-        """Cancel the jobs that calls such as `fit` are waiting for, in any thread.
-
-        A job with your own `request_id` is deleted, so that the same request can run again.
-        """
-        stub, metadata = self._channel.stub, self._channel.metadata
-        with suppress(grpc.RpcError):
-            for name, has_id in self._awaited.copy().items():
-                if has_id:
-                    stub.DeleteJob(v1.DeleteJobRequest(name=name), CANCEL_SECONDS, metadata)
-                else:
-                    stub.CancelJob(v1.CancelJobRequest(name=name), CANCEL_SECONDS, metadata)
+        """Cancel the jobs that calls such as `fit` are waiting for, in any thread."""
+        self._awaited.cancel_all()
 
     def get(self, job: str) -> v1.Job:
         found: v1.Job = self._call("GetJob", v1.GetJobRequest(name=self._full(job, "jobs")))
@@ -203,16 +185,29 @@ class Client(Verbs):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _request(
+        self, source: Source, task: v1.Spec.Task, options: Mapping[str, Any]
+    ) -> v1.CreateJobRequest:
+        if not isinstance(source, str | os.PathLike):
+            raise invalid("a service takes a path or a URL; fit an array with anchorsmith.fit")
+        request = to_request(source, options, task)
+        request.parent, request.request_id = self._parent, request.request_id or names.new_id()
+        if options.get("upload"):
+            request.upload = self._upload(request.spec)
+        return request
+
     def _upload(self, spec: v1.Spec) -> str:
         with needing_packages("reading boxes to upload"):
             from anchorsmith.pipeline.reading import read_for_upload
 
             data = read_for_upload(spec)
 
+        digest = hashlib.sha256(data).hexdigest()
+
         def chunks() -> Iterator[v1.UploadBoxesRequest]:
             for start in range(0, len(data), UPLOAD_CHUNK_BYTES):
                 chunk = data[start : start + UPLOAD_CHUNK_BYTES]
-                yield v1.UploadBoxesRequest(parent=self._parent, data=chunk)
+                yield v1.UploadBoxesRequest(parent=self._parent, data=chunk, sha256=digest)
 
         return str(self._channel.call("UploadBoxes", chunks, UPLOAD_SECONDS).upload)
 

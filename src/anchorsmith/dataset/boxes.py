@@ -93,6 +93,11 @@ def from_array(values: ArrayLike, spec: v1.Spec) -> InputBoxes:
         raise InputError(Reason.NO_BOXES, "no boxes: the array is empty")
     if rows.ndim != 2 or rows.shape[1] != 2:
         raise invalid(f"the array must have the shape (n, 2), width and height, not {rows.shape}")
+    if rows.min() < 1 and np.count_nonzero((rows > 0) & (rows <= 1)) > 0.9 * (rows > 0).sum():
+        raise invalid(
+            "the array looks like fractions of an image, and must be in pixels of the input; "
+            "multiply each width and height by those of its image as the network sees it"
+        )
     if spec.classes or spec.exclude_classes:
         raise invalid("an array of sizes has no classes to choose from")
     if spec.HasField("tile"):

@@ -37,7 +37,10 @@ def read_hyperparameters(path: str | os.PathLike[str]) -> v1.Spec:
 
 
 def write(result: v1.AnchorSet) -> v1.Export:
-    note = "This goes in the model YAML, not in a hyperparameter file. Train with --noautoanchor."
+    note = (
+        "This goes in the model YAML, not in a hyperparameter file. Train with --noautoanchor, "
+        "or the trainer may replace these anchors."
+    )
     return v1.Export(text="\n".join(["anchors:", *_rows(result, "  "), ""]), notes=[note])
 
 

@@ -65,7 +65,7 @@ def prepare(boxes: TrainingBoxes, weights: F64, goal: Goal) -> Search:
         tables = compress(sizes, whole, CELLS[True])
         return Search(goal, *(_on_grid(table, goal.strides) for table in tables))
     # The few boxes that are out of reach decide, so they get as many cells as the rest.
-    reached = within_reach(boxes, trainer.start, goal.strides, trainer.rule)
+    reached = within_reach(boxes, trainer.start, goal.strides, trainer.rule).any(axis=0)
     parts = [part for part in (reached, ~reached) if part.any()]
     halves = [compress(sizes.compress(part, axis=1), whole[part], cells) for part in parts]
     shares = [np.float32([[1], [1], [whole[part].sum() / whole.sum()]]) for part in parts]  # type: ignore[arg-type]
@@ -100,7 +100,7 @@ def advise(
         if not tempting or retry == RETRIES:
             break
         reached, kept = (
-            within_reach(boxes, anchors, goal.strides, trainer.rule)
+            within_reach(boxes, anchors, goal.strides, trainer.rule).any(axis=0)
             for anchors in (trainer.start, tempting[0][0].anchors)
         )
         lost = (

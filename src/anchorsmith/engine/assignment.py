@@ -48,42 +48,50 @@ class Coverage:
     matched: F64
     served: F64
     """Matched and within reach. Only under `Masks` can a box be the one without the other."""
+    by_level: Mask | None = None
+    """(levels, n): whether each level serves each training box."""
 
 
 def coverage(
     boxes: TrainingBoxes, anchors: F64, strides: list[int], rule: Rule, masks: Masks | None
 ) -> Coverage:
-    matched = served = within_reach(boxes, anchors, strides, rule)
+    by_level = within_reach(boxes, anchors, strides, rule)
+    matched = served = by_level.any(axis=0)
     if masks:
+        best, owner = best_scores(boxes.columns, anchors, IOU)
         matched = np.ones_like(served)
         if len(masks.unmasked):
-            best, rival = (
-                best_scores(boxes.columns, each, IOU)[0] for each in (anchors, masks.unmasked)
-            )
+            rival, _ = best_scores(boxes.columns, masks.unmasked, IOU)
             matched = (best >= rival) | (best > masks.also_from_iou)
+        served = matched & served
+        by_level = (_levels(anchors, strides)[owner] == np.arange(len(strides))[:, None]) & served
 
     def total(groups: I32) -> F64:
         draws = np.bincount(groups, minlength=len(boxes.weights))
         return (draws * boxes.weights).reshape(boxes.counts.shape)
 
     groups = boxes.groups
-    return Coverage(
-        boxes.counts, total(groups), total(groups[matched]), total(groups[matched & served])
-    )
+    totals = total(groups), total(groups[matched]), total(groups[served])
+    return Coverage(boxes.counts, *totals, by_level)
 
 
 def within_reach(boxes: TrainingBoxes, anchors: F64, strides: list[int], rule: Rule) -> Mask:
-    """`anchors` go level by level."""
+    """(levels, n): whether some anchor of each level reaches each box."""
     table = (
         with_offsets(boxes.columns[:3], boxes.columns[2:], strides)
         if rule.on_grid
         else boxes.columns
     )
-    levels = (np.arange(len(anchors)) * len(strides) // len(anchors)).astype(np.int32)
-    reach = np.zeros(table.shape[1], np.float32)
-    for (width, height), level in zip(anchors.astype(np.float32), levels, strict=True):
-        extend_reach(table, width, height, level, rule.on_grid, reach)
+    reach = np.zeros((len(strides), table.shape[1]), np.float32)
+    for (a, b), level in zip(anchors.astype(np.float32), _levels(anchors, strides), strict=True):
+        extend_reach(table, a, b, level, rule.on_grid, reach[level])
     return reach > rule.threshold
+
+
+def _levels(anchors: F64, strides: list[int]) -> I32:
+    """Anchors go level by level. If one is left out of the masks, that is the first."""
+    from_coarsest = np.arange(len(anchors)) * len(strides) // len(anchors)
+    return (len(strides) - 1 - from_coarsest[::-1]).astype(np.int32)
 
 
 def with_offsets(table: F32, centres: F32, strides: list[int]) -> F32:

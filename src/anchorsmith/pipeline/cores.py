@@ -9,20 +9,27 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any, TypeVar
 
+from anchorsmith.environment import PREFIX
 from anchorsmith.errors import Reason, ServiceError
-from anchorsmith.storage.base import IDLE_THREADS
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_WORKERS = 16
+HELPERS_FROM_SECONDS = 0.5
+"""Helpers take about half of this to start. Until there is this much work, it is done here."""
+HELPERS_IDLE_SECONDS = 120
+KILLED = "a process that was reading files was killed, perhaps for lack of memory"
 
 _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
+_seconds_of_work = 0.0
 
 
 def in_threads(
@@ -37,24 +44,16 @@ def in_threads(
 def in_processes(
     function: Callable[[T], R], items: Sequence[T]
 ) -> AbstractContextManager[Iterator[R]]:
-    """For work that holds the GIL. Where forking is not safe it runs here, one item at a time.
+    """For work that holds the GIL. The function and the items must be picklable.
 
-    Threads would be slower than that. Spawned processes would take longer to start than most
-    datasets take to read, and would run the user's script again.
+    A fork is quickest, but only safe in a program with one thread. Any other gets helpers.
     """
-    # tqdm leaves a sleeping thread behind in most programs that train models. It is harmless.
-    threads = [
-        thread
-        for thread in threading.enumerate()
-        if type(thread).__name__ != "TMonitor" and not thread.name.startswith(IDLE_THREADS)
-    ]
-    alone = len(threads) == 1 and not multiprocessing.current_process().daemon
-    if (workers := _workers(items)) < 2 or not (
-        alone and sys.platform == "linux" and hasattr(os, "fork")
-    ):
+    if (workers := _workers(items)) < 2 or multiprocessing.current_process().daemon:
         return nullcontext(map(function, items))
+    if threading.active_count() > 1 or sys.platform != "linux" or not hasattr(os, "fork"):
+        return closing(_in_helpers(function, items))
     pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("fork"), _inherit, (function, items)
+        workers, multiprocessing.get_context("fork"), _inherit, (function, items, os.getpid())
     )
     return _mapped(pool, _run_inherited, range(len(items)))
 
@@ -66,10 +65,39 @@ def _mapped(
     try:
         yield pool.map(function, items)
     except BrokenExecutor:
-        message = "a process that was reading files was killed, perhaps for lack of memory"
-        raise ServiceError(Reason.WORK_FAILED, message) from None
+        raise ServiceError(Reason.WORK_FAILED, KILLED) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _in_helpers(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
+    global _seconds_of_work
+    if _seconds_of_work < HELPERS_FROM_SECONDS:
+        start = time.perf_counter()
+        first, items = function(items[0]), items[1:]
+        _seconds_of_work += (time.perf_counter() - start) * len(items)
+        yield first
+    if _seconds_of_work < HELPERS_FROM_SECONDS or not sys.executable or hasattr(sys, "frozen"):
+        yield from map(function, items)
+        return
+    settings = frozenset(each for each in os.environ.items() if each[0].startswith(PREFIX))
+    try:
+        yield from _helpers(settings).map(function, items)
+    except BrokenExecutor:
+        _helpers.cache_clear()
+        raise ServiceError(Reason.WORK_FAILED, KILLED) from None
+
+
+@lru_cache(1)
+def _helpers(_settings: object) -> Any:
+    """New interpreters, kept while the settings stay the same. Unlike the standard library's, they
+    do not run the user's script again."""
+    import loky
+
+    workers = _workers(range(MOST_WORKERS))
+    return loky.ProcessPoolExecutor(
+        workers, timeout=HELPERS_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),)
+    )
 
 
 def _workers(items: Sequence[object]) -> int:
@@ -77,19 +105,24 @@ def _workers(items: Sequence[object]) -> int:
     return min(cores or 1, len(items), MOST_WORKERS)
 
 
-def _inherit(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
-    """Runs in the child, which gets both arguments through the fork and not by pickling."""
+def _inherit(function: Callable[[Any], Any], items: Sequence[Any], parent: int) -> None:
+    """Runs in the child, which gets its arguments through the fork and not by pickling."""
     global _inherited
     _inherited = function, items
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _serve(parent)
 
 
-def _end_with_parent() -> None:
-    """A child that lived on would hold the command's output open."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _serve(parent: int) -> None:
+    """A child that outlived its parent would hold the command's output open."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
         os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _run_inherited(place: int) -> Any:

@@ -6,13 +6,14 @@ from functools import partial
 
 from anchorsmith import v1
 from anchorsmith.dataset import upload
-from anchorsmith.dataset.find.plan import plan
+from anchorsmith.dataset.find.plan import Shard, plan
 from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline.cores import in_processes, in_threads
 from anchorsmith.results.verbs import OnProgress
 from anchorsmith.spec.resolve import resolve, sources
 from anchorsmith.storage import paths
+from anchorsmith.storage.disk import Disk
 from anchorsmith.storage.locate import Locator
 
 
@@ -33,9 +34,11 @@ def read(
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
     boxes = 0
-    fork = all(locator.locate(at)[0].survives_fork for at in (location, spec.images) if at)
-    spread = in_processes if fork else in_threads
-    with spread(partial(read_shard, spec=spec, locator=locator), shards) as results:
+    if all(isinstance(locator.locate(at)[0], Disk) for at in (location, spec.images) if at):
+        reads = in_processes(partial(_read_from_disk, spec), shards)
+    else:
+        reads = in_threads(partial(read_shard, spec=spec, locator=locator), shards)
+    with reads as results:
         meanwhile()
         for done, some in enumerate(results, 1):
             parts += some
@@ -43,6 +46,10 @@ def read(
             locator.limits.check("max_boxes", boxes, "the number of boxes")
             report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
     return Reading(overview, parts)
+
+
+def _read_from_disk(spec: v1.Spec, shard: Shard) -> list[Part]:
+    return read_shard(shard, spec, Locator(None))
 
 
 def read_for_upload(sent: v1.Spec) -> bytes:

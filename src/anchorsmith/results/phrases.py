@@ -1,13 +1,50 @@
 """Parts of a result in words, for the terminal, reports and errors alike."""
 
 from anchorsmith import v1
+from anchorsmith.detectors.profiles import PROFILES
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def whose(spec: v1.Spec) -> str:
+    return "current" if spec.current else "stock"
+
+
+def missed(metrics: v1.Metrics) -> float:
+    """The share that a verdict rests on."""
+    return 1 - (metrics.served if metrics.HasField("served") else metrics.matched)
+
+
+def word_for_missed(spec: v1.Spec) -> str:
+    return "weakly matched" if spec.match_iou else "missed"
+
+
+def share_missed(spec: v1.Spec, share: float) -> str:
+    boxes = f"the boxes that {spec.detector} trains on" if spec.detector else "all boxes"
+    return f"With the {whose(spec)} anchors, {share:.1%} of {boxes} are {word_for_missed(spec)}."
+
+
+def meaning_of_missed(spec: v1.Spec) -> str:
+    if spec.match_iou:
+        grid = ", where the anchor stands on its grid" if spec.detector else ""
+        rule = f"no anchor reaches an IoU of {spec.match_iou:g} with it"
+        return f"A box is weakly matched if {rule}{grid}."
+    rule = f"A box is missed if no anchor is within {spec.anchor_t:g} times its width and height"
+    if not spec.detector:
+        return f"{rule}."
+    if spec.detector in PROFILES and PROFILES[spec.detector].best_anchor:
+        return f"{rule}, or if its best anchor is in no mask. The trainer learns little from it."
+    return f"{rule}. It gets no positive, so the trainer learns nothing from it."
 
 
 def contents(dataset: v1.Dataset) -> str:
     if dataset.format == "array":
-        return f"{dataset.boxes:,} boxes"
+        return counted(dataset.boxes, "box", "boxes")
     kind = ", ".join([dataset.format, *dataset.splits])
-    return f"{dataset.boxes:,} boxes on {dataset.images:,} images ({kind})"
+    boxes, images = counted(dataset.boxes, "box", "boxes"), counted(dataset.images, "image")
+    return f"{boxes} on {images} ({kind})"
 
 
 def resizing(spec: v1.Spec) -> str:

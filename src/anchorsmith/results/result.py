@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal
 
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
@@ -36,6 +37,18 @@ class Result:
     @property
     def metrics(self) -> v1.Metrics:
         return self.message.metrics
+
+    @property
+    def verdict(self) -> Literal["keep", "replace"] | None:
+        """What to do with the anchors in use. None if the fit knew of none."""
+        if not (decision := self.message.verdict.decision):
+            return None
+        return "keep" if decision == v1.Verdict.KEEP else "replace"
+
+    @property
+    def reasons(self) -> list[str]:
+        """For the verdict, in sentences."""
+        return list(self.message.verdict.reasons)
 
     @property
     def dataset(self) -> v1.Dataset:
@@ -75,7 +88,19 @@ class Result:
 
     def __repr__(self) -> str:
         pairs = [[a.width, a.height] for level in self.levels for a in level.anchors]
-        return f"Result(anchors={pairs}, mean_iou={self.metrics.mean_iou})"
+        return (
+            f"Result(verdict={self.verdict!r}, anchors={pairs}, mean_iou={self.metrics.mean_iou})"
+        )
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """For IPython."""
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str | None:
+        """For a notebook. Without Jinja2 it shows the text."""
+        from anchorsmith.results.report import page
+
+        return page(self.message, is_whole=False) if find_spec("jinja2") else None
 
     def __str__(self) -> str:
         """As the command prints it."""

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from anchorsmith import v1
 from anchorsmith.errors import invalid
-from anchorsmith.files import read_whole
+from anchorsmith.files import read_whole, to_text
 from anchorsmith.spec.options import Location
 
 FORMAT_VERSION = 1
@@ -31,7 +31,10 @@ def to_json(message: Message) -> str:
 def load_result(path: Location) -> v1.AnchorSet:
     """From the JSON of a result, or of a job that holds one."""
     try:
-        document: Any = json.loads(read_whole(path, LARGEST_BYTES))
+        # grpcurl prints each snapshot of a watch, one after the other.
+        text = to_text(read_whole(path, LARGEST_BYTES), "strict").replace("\r", "")
+        *earlier, last = text.split("\n}\n{\n")
+        document: Any = json.loads("{" * bool(earlier) + last)
         document = document.get("result", document)
         version = document.get("format_version", document.get("formatVersion", 0))
         result = json_format.ParseDict(document, v1.AnchorSet(), ignore_unknown_fields=True)

@@ -1,14 +1,17 @@
 """The pieces of text that several kinds of outcome share."""
 
+import textwrap
 from collections.abc import Sequence
 
 from anchorsmith import v1
 from anchorsmith.formats.skips import CLIPPED, UNREADABLE_FILE
-from anchorsmith.results.phrases import where
+from anchorsmith.results.phrases import missed, where, word_for_missed
 
 EXAMPLES = 3
 MOST_CLASSES = 10
-COLUMNS = {"Mean IoU": "mean_iou", "Fitness": "fitness", "BPR": "bpr"}
+WIDTH = 92
+Rows = list[list[str]]
+"""The first has the headings."""
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> str:
@@ -25,6 +28,14 @@ def table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> 
 
 def paragraphs(*parts: object) -> str:
     return "\n\n".join(str(part) for part in parts if part)
+
+
+def prose(*sentences: str, indent: str = "") -> str:
+    """Each starts a line."""
+    wrapper = textwrap.TextWrapper(
+        WIDTH, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(map(wrapper.fill, sentences))
 
 
 def pair(anchor: v1.Anchor) -> str:
@@ -44,30 +55,36 @@ def problems(dataset: v1.Dataset) -> str:
     return "\n".join(lines)
 
 
-def columns(spec: v1.Spec) -> dict[str, str]:
-    """The heading of each metric that is shown. The one that a verdict rests on comes first."""
-    if spec.match_iou:
-        return {f"IoU >= {spec.match_iou:g}": "matched", **COLUMNS}
-    return {"Matched": "matched", **COLUMNS} if spec.detector else COLUMNS
+def scores(metrics: v1.Metrics, spec: v1.Spec, digits: int = 4) -> dict[str, str]:
+    """Under their headings. The one that a verdict rests on comes first."""
+    shown = {"Mean IoU": metrics.mean_iou, "Fitness": metrics.fitness, "BPR": metrics.bpr}
+    first = {word_for_missed(spec).capitalize(): f"{missed(metrics):.1%}"}
+    return first | {heading: f"{value:.{digits}f}" for heading, value in shown.items()}
 
 
-def metrics_table(scored: dict[str, v1.Metrics], spec: v1.Spec) -> str:
-    rows = [
-        [t, *(f"{getattr(m, f):.4f}" for f in columns(spec).values())] for t, m in scored.items()
+def metrics_rows(scored: dict[str, v1.Metrics], spec: v1.Spec) -> Rows:
+    rows = [[title, *scores(metrics, spec).values()] for title, metrics in scored.items()]
+    return [["Anchors", *scores(v1.Metrics(), spec)], *rows]
+
+
+def breakdown_rows(breakdown: v1.Breakdown, spec: v1.Spec, has_change: bool) -> Rows:
+    """Every class, the worst first, and then the sizes."""
+
+    def row(kind: str, group: v1.Group) -> list[str]:
+        sides = (group.current, group.fitted)[: 1 + has_change]
+        share, iou, *_ = zip(*(scores(each, spec, 3).values() for each in sides), strict=True)
+        return [kind, group.name, f"{group.boxes:,}", " -> ".join(share), " -> ".join(iou)]
+
+    worst = sorted(breakdown.classes, key=lambda g: (-missed(g.current), g.current.mean_iou))
+    return [
+        ["", "", "Boxes", *list(scores(v1.Metrics(), spec))[:2]],
+        *(row("Class", group) for group in worst if group.name),
+        *(row("Size", group) for group in breakdown.sizes),
     ]
-    return table([["", *columns(spec)], *rows])
 
 
-def breakdown_table(breakdown: v1.Breakdown, spec: v1.Spec) -> str:
-    def row(group: v1.Group) -> list[str]:
-        both = [group.current, group.fitted] if group.HasField("fitted") else [group.current]
-        cells = (" -> ".join(f"{getattr(m, f):.3f}" for m in both) for f in columns(spec).values())
-        return [group.name, f"{group.boxes:,}", *cells]
-
-    worst = sorted(
-        breakdown.classes, key=lambda group: (group.current.matched, group.current.mean_iou)
-    )
-    rows = [row(group) for group in worst[:MOST_CLASSES] if group.name]
-    heading = "Class" if len(worst) <= MOST_CLASSES else f"Class, worst {MOST_CLASSES}"
-    rows = [[heading, "Boxes", *columns(spec)], *rows] if rows else []
-    return table([*rows, ["Size", "Boxes", *columns(spec)], *map(row, breakdown.sizes)])
+def breakdown_table(rows: Rows) -> str:
+    left_out = [row for row in rows if row[0] == "Class"][MOST_CLASSES:]
+    shown = rows[: 1 + MOST_CLASSES] + rows[1 + MOST_CLASSES + len(left_out) :]
+    more = f"\nThese are the worst {MOST_CLASSES} classes; --json has all." if left_out else ""
+    return table(shown, (0, 1)) + more

@@ -1,26 +1,24 @@
 """Each task's outcome as text."""
 
+from collections.abc import Iterable
 from functools import singledispatch
 
 from google.protobuf.message import Message
 
 from anchorsmith import v1
-from anchorsmith.detectors.export import export
-from anchorsmith.results.phrases import contents, resizing
+from anchorsmith.results.phrases import contents, meaning_of_missed, missed, resizing, share_missed
+from anchorsmith.results.story import MEASURES, story
 from anchorsmith.results.tables import (
     MOST_CLASSES,
+    breakdown_rows,
     breakdown_table,
-    columns,
-    metrics_table,
+    metrics_rows,
     pair,
     paragraphs,
     problems,
+    prose,
+    scores,
     table,
-)
-
-NO_DETECTOR = (
-    "These anchors are for no detector in particular. --for DETECTOR or --config FILE goes by the\n"
-    "boxes that it trains on, and says whether to change."
 )
 
 
@@ -33,7 +31,13 @@ def text(message: Message) -> str:
 def _inspection(inspection: v1.Inspection) -> str:
     dataset = inspection.dataset
     splits = [
-        [s.splits[0], f"{s.images:,}", f"{s.boxes:,}", f"{sum(s.skipped.values()):,}", s.digest]
+        [
+            ",".join(s.splits),
+            f"{s.images:,}",
+            f"{s.boxes:,}",
+            f"{sum(s.skipped.values()):,}",
+            s.digest,
+        ]
         for s in inspection.splits
     ]
     classes = [[c.name, f"{c.boxes:,}", pair(c.median)] for c in inspection.classes]
@@ -46,71 +50,72 @@ def _inspection(inspection: v1.Inspection) -> str:
         f"{contents(dataset)}, {resizing(inspection.spec)}\nDigest {dataset.digest}",
         splits and table([["Split", "Images", "Boxes", "Skipped", "Digest"], *splits], (0, 4)),
         classes and table([["Class", "Boxes", "Median, w x h"], *classes]),
-        classes and table(spread),
+        classes and f"Sizes at the input, in pixels:\n{table(spread)}",
         problems(dataset),
     )
 
 
 @text.register
 def _anchor_set(result: v1.AnchorSet) -> str:
-    spec, verdict, reuse = result.spec, result.verdict, result.reuse
-    scored = {"Fitted": result.metrics, result.baseline.title: result.baseline.metrics}
-    if result.HasField("without_floors"):
-        scored["Fitted ignoring strides"] = result.without_floors
-    decision = f"Verdict: {v1.Verdict.Decision.Name(verdict.decision).lower()}"
+    told = story(result)
     return paragraphs(
-        f"{contents(result.dataset)}, {resizing(spec)}"
-        + (f"\nReused {reuse.reused:,} of {reuse.objects:,} objects" if reuse.reused else ""),
-        _levels(result),
-        "\n".join(result.notes),
-        metrics_table(scored, spec),
-        spec.ceiling and _ceiling(result),
-        verdict.decision and breakdown_table(result.breakdown, result.spec),
-        verdict.decision and "\n  ".join([decision, *verdict.reasons]),
+        _lead(told.headline, told.reasons),
+        f"{prose(told.about_anchors)}\n{table(told.anchors, text_columns=())}",
+        told.to_paste
+        and prose(" ".join(["To use them, paste the block below.", *told.to_paste.notes])),
+        told.to_paste and told.to_paste.text.rstrip(),
+        f"{prose(told.about_evidence)}\n{table(told.scores)}\n{prose(*told.remarks)}",
+        result.verdict.decision and f"{told.about_breakdown}\n{breakdown_table(told.breakdown)}",
         problems(result.dataset),
-        spec.detector and export(result).text.rstrip(),
-        not (spec.detector or spec.current) and NO_DETECTOR,
     )
 
 
 @text.register
 def _check(check: v1.Check) -> str:
+    spec, checked = check.spec, check.checked
+    reasons = [
+        *(f"{failure[:1].upper()}{failure[1:]}." for failure in check.failures),
+        share_missed(spec, missed(checked.metrics)),
+        meaning_of_missed(spec),
+        *check.notes,
+    ]
+    if not check.passed:
+        reasons.append("To see whether other anchors would do better, run `anchorsmith fit`.")
+    headline = (
+        "Passed: the anchors meet every threshold."
+        if check.passed
+        else "Failed: the anchors miss a threshold."
+    )
     return paragraphs(
-        f"{contents(check.dataset)}, {resizing(check.spec)}",
-        metrics_table({check.checked.title: check.checked.metrics}, check.spec),
-        breakdown_table(check.breakdown, check.spec),
-        "\n".join(check.notes),
+        _lead(headline, reasons),
+        prose(f"The evidence is {contents(check.dataset)}, {resizing(spec)}.")
+        + f"\n{table(metrics_rows({checked.title: checked.metrics}, spec))}\n{prose(MEASURES)}",
+        "By class and by size:\n"
+        + breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False)),
         problems(check.dataset),
-        "Passed" if check.passed else "\n  ".join(["Failed", *check.failures]),
     )
 
 
 @text.register
 def _sweep(sweep: v1.Sweep) -> str:
-    over = v1.Spec.Over.Name(sweep.spec.over)
-    heading = [over.capitalize(), *columns(sweep.spec)]
-    rows = [
-        [p.value, *(f"{getattr(p.metrics, f):.4f}" for f in columns(sweep.spec).values())]
-        for p in sweep.points
-    ]
+    spec, over = sweep.spec, v1.Spec.Over.Name(sweep.spec.over)
+    heading = [over.capitalize(), *scores(v1.Metrics(), spec)]
+    rows = [[point.value, *scores(point.metrics, spec).values()] for point in sweep.points]
     extras = {}
-    if sweep.spec.ceiling:
-        extras["Ceiling"] = [point.metrics.ceiling for point in sweep.points]
+    if spec.ceiling:
+        extras["Ceiling"] = [f"{point.metrics.ceiling:.4f}" for point in sweep.points]
     if any(point.metrics.dropped for point in sweep.points):
-        extras["Dropped"] = [point.metrics.dropped for point in sweep.points]
+        extras["Dropped"] = [f"{point.metrics.dropped:.1%}" for point in sweep.points]
     if over == "SIZE":
-        extras["Current IoU"] = [point.current.mean_iou for point in sweep.points]
-        name = "Current matched" if sweep.spec.detector else "Current BPR"
-        extras[name] = [
-            p.current.matched if sweep.spec.detector else p.current.bpr for p in sweep.points
-        ]
+        extras[f"Current {heading[1].lower()}"] = [f"{missed(p.current):.1%}" for p in sweep.points]
+        extras["Current IoU"] = [f"{point.current.mean_iou:.4f}" for point in sweep.points]
     for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
-        row += [f"{values[place]:.4f}" for values in extras.values()] + ["<- knee" * point.knee]
-    flat = over != "METHOD" and not any(point.knee for point in sweep.points)
+        row += [values[place] for values in extras.values()] + ["<- knee" * point.knee]
+    scaled = "" if over == "SIZE" else f", {resizing(spec)}"
     return paragraphs(
-        contents(sweep.dataset) + ("" if over == "SIZE" else f", {resizing(sweep.spec)}"),
-        table([[*heading, *extras, ""], *rows]),
-        flat and "The curve has no knee.",
+        _lead(_finding(sweep), [meaning_of_missed(spec)]),
+        prose(f"The evidence is {contents(sweep.dataset)}{scaled}.")
+        + f"\n{table([[*heading, *extras, ''], *rows])}",
         problems(sweep.dataset),
     )
 
@@ -135,7 +140,7 @@ def _comparison(comparison: v1.Comparison) -> str:
     }
     most_changed = sorted(changes, key=lambda name: (-changes[name], name))[:MOST_CLASSES]
     medians = [
-        next(f"{p.width:g} x {p.height:g}" for p in s.spread if p.percent == 50) for s in sides
+        "".join(f"{p.width:g} x {p.height:g}" for p in s.spread if p.percent == 50) for s in sides
     ]
     everything = ["All", *(f"{side.dataset.boxes:,}" for side in sides), *medians]
     scored = {
@@ -143,8 +148,10 @@ def _comparison(comparison: v1.Comparison) -> str:
         "A's anchors on B": comparison.kept.metrics,
         "Refitted on B": comparison.refitted.metrics,
     }
-    decision = f"Verdict: {v1.Comparison.Decision.Name(comparison.decision).lower()}"
+    is_refit, spec = comparison.decision == v1.Comparison.REFIT, comparison.spec
+    advice = "refit the anchors for B" if is_refit else "keep the anchors that were fitted to A"
     return paragraphs(
+        _lead(f"Verdict: {advice}.", comparison.reasons),
         *(
             "\n".join(filter(None, (f"{n}: {contents(s.dataset)}", problems(s.dataset))))
             for n, s in zip("AB", sides, strict=True)
@@ -152,29 +159,21 @@ def _comparison(comparison: v1.Comparison) -> str:
         table(
             [["", "Boxes in A", "in B", "Median in A", "in B"], everything, *map(row, most_changed)]
         ),
-        metrics_table(scored, comparison.spec),
-        "On B, from A's anchors to refitted ones:\n"
-        + breakdown_table(comparison.breakdown, comparison.spec),
-        "\n  ".join([decision, *comparison.reasons]),
+        table(metrics_rows(scored, spec)),
+        "On B, by class and by size, from A's anchors to refitted ones:\n"
+        + breakdown_table(breakdown_rows(comparison.breakdown, spec, has_change=True)),
     )
 
 
-def _ceiling(result: v1.AnchorSet) -> str:
-    metrics, by_ratio = result.metrics, result.spec.objective == v1.Spec.RATIO
-    name, score = ("fitness", metrics.fitness) if by_ratio else ("mean IoU", metrics.mean_iou)
-    return (
-        f"No {result.spec.anchors} anchors can score above {metrics.ceiling:.4f} in {name}; "
-        f"these score {score:.4f}."
-    )
+def _lead(headline: str, reasons: Iterable[str]) -> str:
+    return f"{prose(headline)}\n{prose(*reasons, indent='- ')}"
 
 
-def _levels(result: v1.AnchorSet) -> str:
-    rows = [
-        [str(level.stride), f"{level.share:.1%}"]
-        + ([f"{size:g}" for size in level.sizes] or [pair(anchor) for anchor in level.anchors])
-        for level in result.levels
-    ]
-    heading = ["Stride", "Boxes", "Sizes" if result.aspect_ratios else "Anchors, w x h"]
-    levels = table([heading + [""] * (len(rows[0]) - 3), *rows], text_columns=())
-    ratios = ", ".join(f"{ratio:g}" for ratio in result.aspect_ratios)
-    return levels + (ratios and f"\nRatios of height to width: {ratios}")
+def _finding(sweep: v1.Sweep) -> str:
+    if sweep.spec.over == v1.Spec.METHOD:
+        best = max(sweep.points, key=lambda p: p.metrics.mean_iou, default=v1.Sweep.Point())
+        return f"The method {best.value} has the highest mean IoU."
+    if not (knee := next((point.value for point in sweep.points if point.knee), "")):
+        return "The curve has no knee: no value stands out from the others."
+    choice = f"an input of {knee}" if sweep.spec.over == v1.Spec.SIZE else f"{knee} anchors"
+    return f"The knee is at {choice}. Past that, each step gains less."

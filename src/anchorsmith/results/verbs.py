@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from anchorsmith import v1
+from anchorsmith.results.interactive import print_as_text, with_options
 from anchorsmith.results.result import Result
 from anchorsmith.spec.options import (
     CheckOptions,
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 OnProgress = Callable[[v1.Progress], None]
 Source: TypeAlias = "Location | ArrayLike"
 
+print_as_text(v1.Inspection, v1.Check, v1.Sweep, v1.Comparison)
+
 
 class Verbs(ABC):
     """Each raises `InputError` for bad options or data, and `ServiceError` for other failures."""
@@ -34,12 +37,22 @@ class Verbs(ABC):
     ) -> v1.Job:
         """Do any task. The job holds its outcome."""
 
+    @with_options(v1.Spec.FIT)
     def fit(
         self, source: Source, *, progress: OnProgress | None = None, **options: Unpack[FitOptions]
     ) -> Result:
-        """Fit anchors to a dataset or, in this process, to an (n, 2) array of input pixels."""
+        """Fit anchors, and say whether they are worth changing to.
+
+        `source` is a dataset's folder, file, archive or URL. In this process it may also be an
+        (n, 2) array of widths and heights, in pixels of the network's input. Returns a `Result`:
+
+            result = anchorsmith.fit("path/to/dataset", config="yolov5s.yaml")
+            if result.verdict == "replace":
+                result.apply("yolov5s.yaml")
+        """
         return Result(self.run(v1.Spec.FIT, source, options, progress).result)
 
+    @with_options(v1.Spec.INSPECT)
     def inspect(
         self,
         source: Location,
@@ -47,15 +60,23 @@ class Verbs(ABC):
         progress: OnProgress | None = None,
         **options: Unpack[InspectOptions],
     ) -> v1.Inspection:
-        """Describe a dataset: its splits, classes, sizes and problems."""
+        """Describe a dataset: its splits, classes, sizes and problems.
+
+        anchorsmith.inspect("path/to/dataset").dataset.boxes
+        """
         return self.run(v1.Spec.INSPECT, source, options, progress).inspection
 
+    @with_options(v1.Spec.CHECK)
     def check(
         self, source: Source, *, progress: OnProgress | None = None, **options: Unpack[CheckOptions]
     ) -> v1.Check:
-        """Score the anchors of `config`, `current` or `detector` against thresholds."""
+        """Score the anchors of `config`, `current` or `detector` against thresholds.
+
+        assert anchorsmith.check("path/to/dataset", config="yolov5s.yaml").passed
+        """
         return self.run(v1.Spec.CHECK, source, options, progress).check
 
+    @with_options(v1.Spec.SWEEP)
     def sweep(
         self,
         source: Location,
@@ -63,9 +84,13 @@ class Verbs(ABC):
         progress: OnProgress | None = None,
         **options: Unpack[SweepOptions],
     ) -> v1.Sweep:
-        """Fit for each of `values` of the option `over`, from one read of the dataset."""
+        """Fit for each of `values` of the option `over`, from one read of the dataset.
+
+        anchorsmith.sweep("path/to/dataset", over="anchors", values=[6, 9, 12]).points
+        """
         return self.run(v1.Spec.SWEEP, source, options, progress).sweep
 
+    @with_options(v1.Spec.COMPARE)
     def compare(
         self,
         a: Location,
@@ -74,5 +99,8 @@ class Verbs(ABC):
         progress: OnProgress | None = None,
         **options: Unpack[FitOptions],
     ) -> v1.Comparison:
-        """Say whether the dataset `b` needs other anchors than those fitted to `a`."""
+        """Say whether the dataset `b` needs other anchors than those fitted to `a`.
+
+        anchorsmith.compare("datasets/v1", "datasets/v2").reasons
+        """
         return self.run(v1.Spec.COMPARE, a, {**options, "other": b}, progress).comparison

@@ -1,6 +1,7 @@
 """Every option, declared once. The keywords, the command line and `batch` all follow from this.
 
-An option is a field of `Spec` and a line in one of these groups. A task takes whole groups.
+An option is a field of `Spec` and a line in one of these groups. A task takes whole groups, and a
+group's docstring is its heading in the help.
 """
 
 import os
@@ -39,67 +40,108 @@ class Option(NamedTuple):
     type: Any = None
     """Filled in from the annotation."""
 
-
-class Reading(TypedDict, total=False):
-    """Which boxes are read, and how they are scaled."""
-
-    format: Annotated[str, Option(f"One of {', '.join(formats.NAMES)}.", "NAME")]
-    split: Annotated[str, Option("Splits to read, or all. [default: train]", "NAME")]
-    images: Annotated[Location, Option("Where the images are, for their sizes.", "DIR")]
-    image_sizes: Annotated[Location, Option("A CSV table of name, width and height.", "FILE")]
-    image_size: Annotated[SizeLike, Option("For images whose size is found nowhere.", "WxH")]
-    columns: Annotated[
-        Mapping[str, str], Option("Of a table, or of rows of text.", "ROLE=COLUMN,...")
-    ]
-    box_layout: Annotated[str, Option("How a box's four numbers are meant.")]
-    classes: Annotated[Sequence[str], Option("Keep only these classes.", "A,B")]
-    exclude_classes: Annotated[Sequence[str], Option("Leave these classes out.", "A,B")]
-    min_size: Annotated[float, Option("The least for a box's shorter side.", "PX")]
-    max_size: Annotated[
-        float, Option("The most for a box's longer side.", "PX", within=(0, MAX_SIDE_PX))
-    ]
-    trim: Annotated[float, Option("Drop this much at each extreme.", "PERCENT", within=(0, 20))]
-    skip_difficult: Annotated[bool, Option("Leave out boxes marked difficult.")]
-    max_unreadable: Annotated[
-        float, Option("Of the bytes, in files that cannot be parsed.", "PERCENT", 1, (0, 100))
-    ]
-    sizes_from: Annotated[str, Option("Where declared sizes and the images disagree.")]
-    problems: Annotated[
-        int, Option("How many to list a reason.", default=3, within=(0, MAX_PROBLEMS), flag=None)
-    ]
-    size: Annotated[SizeLike, Option("Input size. [default: 640]", "640|WxH")]
-    resize: Annotated[str, Option("How images reach that size. [default: letterbox]")]
-    tile: Annotated[
-        SizeLike, Option("Training is on pieces of this many image pixels.", "1024|WxH")
-    ]
+    @property
+    def full_help(self) -> str:
+        return self.help + ("" if self.default is None else f" [default: {self.default}]")
 
 
 class Model(TypedDict, total=False):
-    """Whose defaults to take. Other options override them."""
+    """Your detector"""
 
-    detector: Annotated[str, Option(", ".join(PROFILES) + ".", "DETECTOR", flag="--for")]
+    detector: Annotated[
+        str,
+        Option(f"Go by how it trains: {', '.join(PROFILES)}.", "DETECTOR", flag="--for"),
+    ]
     config: Annotated[
-        Location, Option("A YOLOv5 or YOLOv7 model YAML or checkpoint, or a Darknet cfg.", "FILE")
+        Location,
+        Option(
+            "Take the detector and its anchors from a YOLOv5 or YOLOv7 model YAML or checkpoint, "
+            "or from a Darknet cfg. Other options override it.",
+            "FILE",
+        ),
     ]
 
 
+class Scaling(TypedDict, total=False):
+    """The network's input"""
+
+    size: Annotated[SizeLike, Option("Its size. [default: the detector's, or 640]", "640|WxH")]
+    resize: Annotated[
+        str, Option("How images reach that size. [default: the detector's, or letterbox]")
+    ]
+    tile: Annotated[SizeLike, Option("You train on tiles of this many image pixels.", "1024|WxH")]
+
+
+class Reading(TypedDict, total=False):
+    """Reading the dataset"""
+
+    format: Annotated[str, Option(f"If it is not recognised: {', '.join(formats.NAMES)}.", "NAME")]
+    split: Annotated[str, Option("Which splits to read, or all. [default: train]", "NAME")]
+    images: Annotated[Location, Option("Where the images are, for their sizes.", "DIR")]
+    image_sizes: Annotated[
+        Location, Option("A CSV table of each image's name, width and height.", "FILE")
+    ]
+    image_size: Annotated[SizeLike, Option("The size of images that are not at hand.", "WxH")]
+    sizes_from: Annotated[str, Option("Whom to believe if annotations and images differ in size.")]
+    columns: Annotated[
+        Mapping[str, str],
+        Option("What the columns of a table or a text file hold.", "ROLE=COLUMN,..."),
+    ]
+    box_layout: Annotated[str, Option("What a box's four numbers mean.")]
+    max_unreadable: Annotated[
+        float,
+        Option(
+            "How much of the data may be in files that cannot be parsed.", "PERCENT", 1, (0, 100)
+        ),
+    ]
+    problems: Annotated[
+        int, Option("How many problems of each kind to list.", "", 3, (0, MAX_PROBLEMS), flag=None)
+    ]
+
+
+class Choosing(TypedDict, total=False):
+    """Choosing boxes"""
+
+    classes: Annotated[Sequence[str], Option("Keep only these classes.", "A,B")]
+    exclude_classes: Annotated[Sequence[str], Option("Leave these classes out.", "A,B")]
+    min_size: Annotated[
+        float, Option("Leave out boxes with a side under this, at the input.", "PX")
+    ]
+    max_size: Annotated[
+        float, Option("Leave out boxes with a side over this.", "PX", within=(0, MAX_SIDE_PX))
+    ]
+    trim: Annotated[
+        float,
+        Option(
+            "Leave out this share of the smallest and of the largest.", "PERCENT", None, (0, 20)
+        ),
+    ]
+    skip_difficult: Annotated[bool, Option("Leave out boxes that are marked difficult.")]
+
+
 class Matching(TypedDict, total=False):
-    """The anchors in use, and when a box matches one."""
+    """The anchors in use, and how you train"""
 
     current: Annotated[
         Iterable[Any],
         Option('The anchors in use, finest first; or "sizes=32,64 ratios=0.5,1".', '"W,H W,H ..."'),
     ]
-    strides: Annotated[Sequence[int], Option("One a level, finest first.", "8,16,32")]
-    anchor_t: Annotated[float, Option("Match factor.", default=4, within=(1.01, 100))]
-    match_iou: Annotated[float, Option("Match by this IoU, and not by --anchor-t.", within=SHARE)]
+    strides: Annotated[Sequence[int], Option("The stride of each level, finest first.", "8,16,32")]
+    anchor_t: Annotated[
+        float,
+        Option("An anchor matches a box within this many times its sides.", "", 4, (1.01, 100)),
+    ]
+    match_iou: Annotated[float, Option("Match from this IoU, and not by sides.", within=SHARE)]
     augment: Annotated[
         bool,
-        Option("Go by the detector's augmentation. [default: yes]", flag="--augment/--no-augment"),
+        Option(
+            "Whether you train with the detector's augmentation. [default: yes]",
+            flag="--augment/--no-augment",
+        ),
     ]
-    hyp: Annotated[Location, Option("YOLOv5's or YOLOv7's file of hyperparameters.", "FILE")]
+    hyp: Annotated[Location, Option("Your YOLOv5 or YOLOv7 file of hyperparameters.", "FILE")]
     hyperparameters: Annotated[
-        Mapping[str, float], Option(f"Of {', '.join(HYPERPARAMETERS)}.", "NAME=VALUE,...")
+        Mapping[str, float], Option(f"Set any of {', '.join(HYPERPARAMETERS)}.", "NAME=VALUE,...")
     ]
     no_current: Annotated[bool, Option("The model has no anchors yet.", flag=None)]
     unmasked: Annotated[
@@ -107,55 +149,82 @@ class Matching(TypedDict, total=False):
     ]
 
 
-class Searching(TypedDict, total=False):
-    anchors: Annotated[int, Option("How many. [default: 9, or as the detector has]")]
-    levels: Annotated[int, Option("[default: 3 where that divides the anchors, else 1]")]
-    by_level: Annotated[
-        bool, Option("Suit anchors to their strides.", flag="--by-level/--no-by-level")
+class Shaping(TypedDict, total=False):
+    """The anchors to fit"""
+
+    anchors: Annotated[int, Option("How many in all. [default: the detector's, or 9]")]
+    refit: Annotated[bool, Option("Fit every anchor anew, whether or not that gains boxes.")]
+    levels: Annotated[
+        int, Option("How many outputs share them. [default: 3 if that divides them, else 1]")
     ]
-    refit: Annotated[bool, Option("Fit every anchor anew, whether or not that matches more boxes.")]
-    level_floor: Annotated[float, Option("In strides.", default=2, within=(0, 32))]
-    ratios: Annotated[int, Option("For detectors that take aspect ratios. [default: 3]")]
-    objective: Annotated[str, Option("Mean IoU or fitness.", default="iou")]
-    weight: Annotated[str, Option("Make each class or scale count equally.")]
+    ratios: Annotated[
+        int, Option("How many aspect ratios, for a detector that takes those. [default: 3]")
+    ]
+    by_level: Annotated[
+        bool, Option("Keep small anchors off coarse levels.", flag="--by-level/--no-by-level")
+    ]
+    level_floor: Annotated[
+        float, Option("How small is too small for a level, in its strides.", "", 2, (0, 32))
+    ]
+
+
+class Searching(TypedDict, total=False):
+    """The search"""
+
+    objective: Annotated[str, Option("Maximise mean IoU, or YOLOv5's fitness.", default="iou")]
+    weight: Annotated[str, Option("Make each class, or each scale, count equally.")]
     scale_jitter: Annotated[
-        float, Option("Allow for scale augmentation, such as 0.5.", within=(0, 0.95))
+        float, Option("Allow for scaling by up to this share, such as 0.5.", within=(0, 0.95))
     ]
     method: Annotated[str, Option("How to search.", default="climb")]
-    ceiling: Annotated[bool, Option("Prove how well any anchors could score.")]
-    seed: Annotated[int, Option("Of the search.", default=0)]
-    restarts: Annotated[int, Option("[default: 12; 1 for a classic method]")]
+    restarts: Annotated[
+        int, Option("How many searches to run. [default: 12; 1 for a classic method]")
+    ]
+    seed: Annotated[int, Option("The same seed gives the same anchors.", default=0)]
+    ceiling: Annotated[bool, Option("Also prove how well any anchors could score.")]
 
 
 class Thresholds(TypedDict, total=False):
+    """Thresholds"""
+
     min_bpr: Annotated[
-        float, Option("The least share matched. [default: by detector]", within=SHARE)
+        float, Option("The least share of boxes served. [default: by detector]", within=SHARE)
     ]
     min_class_bpr: Annotated[
-        float, Option("For a class with 10 or more unmatched boxes.", within=SHARE)
+        float, Option("The same for each class with ten or more boxes unserved.", within=SHARE)
     ]
     min_iou: Annotated[float, Option("The least mean IoU. [default: any]", within=SHARE)]
-    min_fitness: Annotated[float, Option("[default: any]", within=SHARE)]
+    min_fitness: Annotated[float, Option("The least fitness. [default: any]", within=SHARE)]
 
 
 class Sweeping(TypedDict, total=False):
+    """The sweep"""
+
     over: Annotated[str, Option("What to vary.", default="anchors")]
-    values: Annotated[Sequence[int | str], Option("Such as 3-12 or 320,640.", "A,B,C-D")]
+    values: Annotated[
+        Sequence[int | str], Option("The values to try, such as 3-12 or 320,640.", "A,B,C-D")
+    ]
 
 
 class Service(TypedDict, total=False):
-    """For a job on a service. All but `upload` are fields of `CreateJobRequest`."""
+    """On a service"""
 
-    dataset: Annotated[str, Option("The dataset's name on the service.", "NAME")]
-    version: Annotated[str, Option("Pinned to the content of its first job.", "NAME")]
-    labels: Annotated[Mapping[str, str], Option("Repeat for more.", "NAME=VALUE", flag="--label")]
+    # All but `upload` are fields of `CreateJobRequest`.
+    dataset: Annotated[str, Option("The name to keep the result under.", "NAME")]
+    version: Annotated[
+        str, Option("The dataset's version. Its first job pins it to its content.", "NAME")
+    ]
+    labels: Annotated[
+        Mapping[str, str],
+        Option("A label for the job and its result.", "NAME=VALUE", flag="--label"),
+    ]
     request_id: Annotated[str, Option("A repeat with the same id gives the same job.", "ID")]
     timeout: Annotated[float, Option("Fail the job if it takes longer.", "SECONDS")]
     repin: Annotated[bool, Option("Renew a pin from a release that read files differently.")]
     upload: Annotated[bool, Option("Read the boxes here and send them to the service.")]
 
 
-class InspectOptions(Model, Reading, Service, total=False):
+class InspectOptions(Model, Scaling, Reading, Choosing, Service, total=False):
     pass
 
 
@@ -163,7 +232,7 @@ class CheckOptions(Thresholds, Matching, InspectOptions, total=False):
     pass
 
 
-class FitOptions(Searching, Matching, InspectOptions, total=False):
+class FitOptions(Shaping, Searching, Matching, InspectOptions, total=False):
     pass
 
 
@@ -182,7 +251,15 @@ def declared(*groups: type) -> dict[str, Option]:
 
 
 OPTIONS = declared(CheckOptions, SweepOptions, CompareOptions)
+GROUPS = {
+    str(group.__doc__): tuple(declared(group))
+    for group in (
+        *(Model, Thresholds, Sweeping, Scaling, Matching, Shaping),
+        *(Reading, Choosing, Searching, Service),
+    )
+}
+"""The names of the options under each heading of the help."""
 SERVICE_ONLY = tuple(declared(Service))
 LOCATIONS = ("source", "other", "images", "image_sizes")
-AFTER_READING = frozenset(declared(Model, Matching, Searching, Thresholds, Sweeping))
+AFTER_READING = frozenset(declared(Model, Matching, Shaping, Searching, Thresholds, Sweeping))
 """These cannot change what is read from the files. Any other option is taken to."""

@@ -18,8 +18,6 @@ IMAGE_HEAD_BYTES = 4096
 LFS_POINTER = b"version https://git-lfs"
 NOT_FETCHED = -1, -1
 """The size of an image that is only a Git LFS pointer."""
-IDLE_THREADS = "anchorsmith-requests"
-"""Starts the names of threads that only wait between reads of a store, so do not hinder a fork."""
 
 
 class Stamp(NamedTuple):
@@ -55,7 +53,6 @@ class Cache(Protocol):
 class Storage(ABC):
     cheap_to_open = True
     """Whether each of many shards can afford to open it anew."""
-    survives_fork = False
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits

@@ -18,8 +18,6 @@ SMALL_FILE_BYTES = 16384
 
 
 class Disk(Storage):
-    survives_fork = True
-
     def __init__(self, roots: Roots | None, limits: Limits) -> None:
         super().__init__(limits)
         self._roots = roots

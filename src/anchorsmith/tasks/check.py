@@ -32,7 +32,7 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
         ("mean IoU", checked.metrics.mean_iou, spec.min_iou),
         ("fitness", checked.metrics.fitness, spec.min_fitness),
         *(
-            (f"{share} of the class {printable(name)}", served.by_class[place], spec.min_class_bpr)
+            (f"{share} in the class {printable(name)}", served.by_class[place], spec.min_class_bpr)
             for place in lacking
             if (name := boxes.class_names[place])
         ),

@@ -69,7 +69,12 @@ def outcome(inputs: Inputs, solutions: Solutions) -> v1.Comparison:
         )
     else:
         finding = "which is more than noise"
-    reasons = [f"Refitting gains {gain:.4f}, {finding} (noise reaches {noise:.4f})."]
+    score = "fitness" if spec.objective == v1.Spec.RATIO else "mean IoU"
+    score = "the share of training boxes that are served" if spec.detector else score
+    reasons = [
+        f"On B, new anchors gain {gain:.4f} over A's in {score}, {finding}.",
+        f"Between datasets of these sizes, noise alone gives gains of up to {noise:.4f}.",
+    ]
     refit = rescues or gain > max(noise, WORTHWHILE_GAIN)
     return v1.Comparison(
         decision=v1.Comparison.REFIT if refit else v1.Comparison.KEEP,

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from anchorsmith import v1
 from anchorsmith.engine.search import ALGORITHM_REVISION
 from anchorsmith.results.result import Result
@@ -28,13 +26,12 @@ def searches(inputs: Inputs) -> Searches:
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.AnchorSet:
     boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
     ours, current = fitted(scorer, solutions.get("fit", [])), scorer.current
-    drawn = np.vstack((ours.scores.anchors, current.anchors))
     result = v1.AnchorSet(
         levels=ours.levels(),
         metrics=ours.metrics(),
         baseline=current.baseline(scorer.current_title),
         breakdown=breakdown(current, ours.scores),
-        charts=charts(boxes, drawn, current.tally, ours.scores.tally),
+        charts=charts(current, ours.scores),
         aspect_ratios=ours.solution.aspect_ratios,
         scales=ours.solution.scales,
         notes=ours.notes + notes_on_dropped(boxes, spec),

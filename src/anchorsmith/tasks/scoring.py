@@ -16,7 +16,14 @@ from anchorsmith.engine.gains import CLASS_GAIN, TRAINING_CLASS_GAIN, Shares
 from anchorsmith.engine.score import BANDS, Tally, means, tally
 from anchorsmith.errors import printable
 from anchorsmith.tasks.base import Inputs
-from anchorsmith.tasks.trainer import masks_of, rule_of, seen_by_trainer, to_array, too_small
+from anchorsmith.tasks.trainer import (
+    gives_best_anchor,
+    masks_of,
+    rule_of,
+    seen_by_trainer,
+    to_array,
+    too_small,
+)
 
 
 class Scorer:
@@ -108,13 +115,16 @@ class Scores:
     def metrics(self, summed: int | tuple[int, int]) -> list[v1.Metrics]:
         """Over the axes of classes and bands: by class for 1, and by band for 0."""
         sums = self.tally.sums.sum(axis=summed).reshape(-1, 5)
-        matched, seen = (
-            each.sum(axis=summed).ravel() for each in (self.coverage.matched, self.coverage.seen)
+        found, has_served = self.coverage, gives_best_anchor(self.scorer.spec)
+        *counts, seen = (
+            c.sum(axis=summed).ravel() for c in (found.matched, found.served, found.seen)
         )
-        shares = (matched / np.maximum(seen, 1e-9)).round(8)
-        rows = np.column_stack((means(sums), shares)).tolist()
+        shares = (np.array(counts) / np.maximum(seen, 1e-9)).round(8)
         return [
-            v1.Metrics(mean_iou=iou, fitness=fit, bpr=bpr, matched=m) for iou, fit, bpr, m in rows
+            v1.Metrics(
+                mean_iou=iou, fitness=fit, bpr=bpr, matched=m, served=s if has_served else None
+            )
+            for iou, fit, bpr, m, s in np.column_stack((means(sums), shares.T)).tolist()
         ]
 
 

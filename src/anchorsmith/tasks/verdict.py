@@ -14,6 +14,7 @@ from anchorsmith.engine.gains import (
     worthwhile,
 )
 from anchorsmith.errors import printable
+from anchorsmith.results.phrases import meaning_of_missed, share_missed
 from anchorsmith.tasks.scoring import Scores
 from anchorsmith.tasks.trainer import gives_best_anchor
 
@@ -26,66 +27,61 @@ def judge(
     """`forgone` is as in `Advice`, and `unbound` is the same fit without floors."""
     spec, before, after = current.scorer.spec, current.served, fitted.served
     replace = worthwhile(before, after) and (not spec.detector or harmless(before, after))
+    reasons = [*_shares(current, fitted), meaning_of_missed(spec)]
     if spec.detector:
-        reasons = _for_a_trainer(current, fitted, forgone)
-    else:
-        reasons = _for_no_detector(current, fitted)
+        reasons += _for_a_trainer(current, fitted, forgone)
+    elif not replace:
+        reasons.append("The new anchors gain too few boxes to be worth a change.")
     if not replace and fitted.overall().mean_iou > current.overall().mean_iou + 0.01:
-        reasons.append("Their mean IoU is higher, but that alone has not reliably trained better.")
+        reasons.append(
+            "The new anchors fit more closely, but that alone has not reliably trained better."
+        )
     if not spec.detector and after.overall < 0.98:
         floors_cost = unbound and unbound.served.overall > after.overall + OVERALL_GAIN
         option = "--no-by-level" if floors_cost else "--weight scale"
         reasons.append(
-            f"Many boxes match nothing either way. Try a larger input, more anchors or {option}."
+            f"Both sets leave out many boxes. Try a larger input, more anchors or {option}."
         )
-    reasons.append("This judges coverage of the boxes. Only training shows the effect on mAP.")
+    reasons.append("This verdict only counts boxes. Training alone can show the effect on mAP.")
     return v1.Verdict(decision=v1.Verdict.REPLACE if replace else v1.Verdict.KEEP, reasons=reasons)
 
 
-def shortfall(spec: v1.Spec) -> str:
-    """What boxes that are not served lack."""
-    if spec.match_iou:
-        return f"are only weakly matched, under IoU {spec.match_iou:g},"
-    if gives_best_anchor(spec):
-        return f"get no positive, or one more than {spec.anchor_t:g} times off,"
-    return "get no positive"
+def _shares(current: Scores, fitted: Scores) -> list[str]:
+    """The share missed before and after: of all boxes, and of the classes that change most."""
+    spec, before, after = current.scorer.spec, current.served, fitted.served
+    first = share_missed(spec, 1 - before.overall)
+    if not (_is_same(current, fitted) and before.overall == after.overall):
+        first += f" With the new anchors, {1 - after.overall:.1%} are."
+    names, sentences = current.scorer.boxes.class_names, [first]
+    for verb, classes in (("falls", helped(before, after)), ("rises", helped(after, before))):
+        sentences += [
+            f'In the class "{printable(names[c])}", that share {verb} from '
+            f"{1 - before.by_class[c]:.1%} to {1 - after.by_class[c]:.1%}."
+            for c in classes[:MOST_NAMED]
+        ]
+    return sentences
 
 
 def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> list[str]:
     spec, before, after = current.scorer.spec, current.served, fitted.served
-    names, is_same = (
-        current.scorer.boxes.class_names,
-        current.anchors.tolist() == fitted.anchors.tolist(),
-    )
-    reasons, theirs = [], "current" if spec.current else "stock"
+    names, reasons = current.scorer.boxes.class_names, []
     has_idle_anchor = gives_best_anchor(spec) and current.overall().matched < 1
-    for subject, old, new in _changes(current, fitted, f"the boxes that {spec.detector} trains on"):
-        then = "" if is_same and old == new else f", and {1 - new:.1%} with the fitted ones"
-        reasons.append(
-            f"Of {subject}, {1 - old:.1%} {shortfall(spec)} with the {theirs} anchors{then}."
-        )
     if not harmless(before, after):
-        whom = [
-            f"of the class {printable(names[loser])}"
-            for loser in harmed(before, after)
-            if names[loser]
-        ]
-        reasons.append(f"The fitted anchors serve fewer boxes {[*whom, 'in all'][0]}.")
+        whom = [f'the class "{printable(names[c])}"' for c in harmed(before, after) if names[c]]
+        reasons.append(f"The new anchors are worse for {[*whom, 'the dataset as a whole'][0]}.")
     elif worthwhile(before, after):
-        reasons.append(
-            "The fitted anchors serve boxes that those miss, and no sizeable class loses any."
-        )
-    elif has_idle_anchor or not is_same:
-        reasons.append("The fitted anchors serve few boxes or none that those miss.")
+        reasons.append("The gain is worth a change, and no sizeable class is worse off.")
+    elif has_idle_anchor or not _is_same(current, fitted):
+        reasons.append("The new anchors gain too few boxes to be worth a change.")
     else:
         reasons.append(
-            f"No change was found that serves {OVERALL_GAIN:.0%} more of all boxes, or "
-            f"{before.class_gain:.0%} more of a class, and costs no class anything. So "
-            f"these are the {theirs} anchors; --refit fits new ones regardless."
+            f"A change must gain {OVERALL_GAIN:.0%} of all boxes or {before.class_gain:.0%} of one "
+            "class, and harm no class. No such change was found. To fit new anchors anyway, give "
+            "--refit."
         )
     if has_idle_anchor:
         reasons.append(
-            "The current masks leave out an anchor, and its boxes with it. The fitted masks use "
+            "The current masks leave out an anchor, and its boxes with it. The new masks use "
             "every anchor, so change the masks too."
         )
     if len(current.anchors) != len(fitted.anchors):
@@ -96,30 +92,12 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
     if forgone and is_notable and (losers := harmed(before, forgone)).size:
         loser = losers[0]
         reasons.append(
-            f"Other anchors would serve {forgone.overall:.1%} of all boxes, but "
-            f"{forgone.by_class[loser]:.1%} of the class {printable(names[loser])} in place of "
-            f"{before.by_class[loser]:.1%}."
+            f"Other anchors would bring the share down to {1 - forgone.overall:.1%}, but in the "
+            f'class "{printable(names[loser])}" they would raise it from '
+            f"{1 - before.by_class[loser]:.1%} to {1 - forgone.by_class[loser]:.1%}."
         )
     return reasons
 
 
-def _for_no_detector(current: Scores, fitted: Scores) -> list[str]:
-    reasons = [
-        f"Of {subject}, {1 - old:.1%} match no current anchor and {1 - new:.1%} no fitted one."
-        for subject, old, new in _changes(current, fitted, "all boxes")
-    ]
-    if worthwhile(current.served, fitted.served):
-        reasons.append("The fitted anchors reach boxes that the current ones miss.")
-    else:
-        reasons.append("The fitted anchors reach few boxes or none that the current ones miss.")
-    return reasons
-
-
-def _changes(current: Scores, fitted: Scores, everything: str) -> list[tuple[str, float, float]]:
-    """The shares served before and after: of everything, and of the classes that change most."""
-    before, after, names = current.served, fitted.served, current.scorer.boxes.class_names
-    classes = [*helped(before, after)[:MOST_NAMED], *helped(after, before)[:MOST_NAMED]]
-    by_class = [
-        (f"the class {printable(names[c])}", before.by_class[c], after.by_class[c]) for c in classes
-    ]
-    return [(everything, before.overall, after.overall), *by_class]
+def _is_same(current: Scores, fitted: Scores) -> bool:
+    return bool(current.anchors.tolist() == fitted.anchors.tolist())

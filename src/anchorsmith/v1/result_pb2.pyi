@@ -82,23 +82,25 @@ class Level(_message.Message):
     def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ..., sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Metrics(_message.Message):
-    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling", "dropped")
+    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling", "dropped", "served")
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     BPR_FIELD_NUMBER: _ClassVar[int]
     MATCHED_FIELD_NUMBER: _ClassVar[int]
     CEILING_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
+    SERVED_FIELD_NUMBER: _ClassVar[int]
     mean_iou: float
     fitness: float
     bpr: float
     matched: float
     ceiling: float
     dropped: float
-    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ..., dropped: _Optional[float] = ...) -> None: ...
+    served: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ..., dropped: _Optional[float] = ..., served: _Optional[float] = ...) -> None: ...
 
 class Charts(_message.Message):
-    __slots__ = ("low_px", "high_px", "density", "current_iou", "fitted_iou", "worst")
+    __slots__ = ("low_px", "high_px", "density", "current_iou", "fitted_iou", "worst", "training")
     class Box(_message.Message):
         __slots__ = ("size", "iou", "class_name", "image")
         SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -116,13 +118,45 @@ class Charts(_message.Message):
     CURRENT_IOU_FIELD_NUMBER: _ClassVar[int]
     FITTED_IOU_FIELD_NUMBER: _ClassVar[int]
     WORST_FIELD_NUMBER: _ClassVar[int]
+    TRAINING_FIELD_NUMBER: _ClassVar[int]
     low_px: float
     high_px: float
     density: bytes
     current_iou: _containers.RepeatedScalarFieldContainer[int]
     fitted_iou: _containers.RepeatedScalarFieldContainer[int]
     worst: _containers.RepeatedCompositeFieldContainer[Charts.Box]
-    def __init__(self, low_px: _Optional[float] = ..., high_px: _Optional[float] = ..., density: _Optional[bytes] = ..., current_iou: _Optional[_Iterable[int]] = ..., fitted_iou: _Optional[_Iterable[int]] = ..., worst: _Optional[_Iterable[_Union[Charts.Box, _Mapping]]] = ...) -> None: ...
+    training: TrainingChart
+    def __init__(self, low_px: _Optional[float] = ..., high_px: _Optional[float] = ..., density: _Optional[bytes] = ..., current_iou: _Optional[_Iterable[int]] = ..., fitted_iou: _Optional[_Iterable[int]] = ..., worst: _Optional[_Iterable[_Union[Charts.Box, _Mapping]]] = ..., training: _Optional[_Union[TrainingChart, _Mapping]] = ...) -> None: ...
+
+class TrainingChart(_message.Message):
+    __slots__ = ("low_px", "high_px", "density", "current", "fitted")
+    class Part(_message.Message):
+        __slots__ = ("share", "cells")
+        SHARE_FIELD_NUMBER: _ClassVar[int]
+        CELLS_FIELD_NUMBER: _ClassVar[int]
+        share: float
+        cells: bytes
+        def __init__(self, share: _Optional[float] = ..., cells: _Optional[bytes] = ...) -> None: ...
+    class Assignment(_message.Message):
+        __slots__ = ("levels", "strides", "missed")
+        LEVELS_FIELD_NUMBER: _ClassVar[int]
+        STRIDES_FIELD_NUMBER: _ClassVar[int]
+        MISSED_FIELD_NUMBER: _ClassVar[int]
+        levels: _containers.RepeatedCompositeFieldContainer[TrainingChart.Part]
+        strides: _containers.RepeatedScalarFieldContainer[int]
+        missed: TrainingChart.Part
+        def __init__(self, levels: _Optional[_Iterable[_Union[TrainingChart.Part, _Mapping]]] = ..., strides: _Optional[_Iterable[int]] = ..., missed: _Optional[_Union[TrainingChart.Part, _Mapping]] = ...) -> None: ...
+    LOW_PX_FIELD_NUMBER: _ClassVar[int]
+    HIGH_PX_FIELD_NUMBER: _ClassVar[int]
+    DENSITY_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    FITTED_FIELD_NUMBER: _ClassVar[int]
+    low_px: float
+    high_px: float
+    density: bytes
+    current: TrainingChart.Assignment
+    fitted: TrainingChart.Assignment
+    def __init__(self, low_px: _Optional[float] = ..., high_px: _Optional[float] = ..., density: _Optional[bytes] = ..., current: _Optional[_Union[TrainingChart.Assignment, _Mapping]] = ..., fitted: _Optional[_Union[TrainingChart.Assignment, _Mapping]] = ...) -> None: ...
 
 class Sweep(_message.Message):
     __slots__ = ("points", "dataset", "spec")

@@ -213,12 +213,14 @@ class DeleteJobRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class UploadBoxesRequest(_message.Message):
-    __slots__ = ("parent", "data")
+    __slots__ = ("parent", "data", "sha256")
     PARENT_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    SHA256_FIELD_NUMBER: _ClassVar[int]
     parent: str
     data: bytes
-    def __init__(self, parent: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
+    sha256: str
+    def __init__(self, parent: _Optional[str] = ..., data: _Optional[bytes] = ..., sha256: _Optional[str] = ...) -> None: ...
 
 class UploadBoxesResponse(_message.Message):
     __slots__ = ("upload",)

@@ -4,12 +4,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from anchorsmith import v1
-from anchorsmith.detectors.export import export
 from anchorsmith.errors import invalid
 from anchorsmith.files import write_whole
-from anchorsmith.results.phrases import contents, resizing
+from anchorsmith.results.phrases import contents, resizing, word_for_missed
 from anchorsmith.results.report import pictures
-from anchorsmith.results.tables import columns
+from anchorsmith.results.report.training import by_level
+from anchorsmith.results.story import story
 
 
 def write_report(result: v1.AnchorSet, path: Path) -> None:
@@ -26,19 +26,18 @@ def write_report(result: v1.AnchorSet, path: Path) -> None:
         write_whole(path, text.encode())
 
 
-def page(result: v1.AnchorSet) -> str:
+def page(result: v1.AnchorSet, is_whole: bool = True) -> str:
+    """A whole document, or its first part for a notebook."""
     import jinja2
 
     template = files(__package__).joinpath("page.html").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(template).render(
         result=result,
-        columns=columns(result.spec),
+        told=story(result),
+        is_whole=is_whole,
         summary=f"{contents(result.dataset)}, {resizing(result.spec)}",
-        decision=v1.Verdict.Decision.Name(result.verdict.decision).lower(),
-        bounded="fitness" if result.spec.objective == v1.Spec.RATIO else "mean IoU",
-        density=pictures.density(result).svg(),
-        levels=pictures.levels(result).svg(),
-        spread=pictures.spread(result).svg(),
-        export=export(result, result.spec.detector or "yolov5"),
+        missed=word_for_missed(result.spec),
+        pictures=pictures,
+        by_level=by_level,
     )

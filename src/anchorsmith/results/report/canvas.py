@@ -1,6 +1,7 @@
 """A few shapes, drawn once and written as SVG or as PNG."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
@@ -70,6 +71,12 @@ class Canvas:
         data = io.BytesIO()
         image.reduce(2).save(data, "PNG")
         return data.getvalue()
+
+
+def blend(start: Sequence[int], end: Sequence[int], share: float) -> str:
+    """The colour that is this far from one (red, green, blue) to another."""
+    mixed = (round(a + (b - a) * share) for a, b in zip(start, end, strict=True))
+    return "#{:02x}{:02x}{:02x}".format(*mixed)
 
 
 def _element(item: Shape | Text) -> str:

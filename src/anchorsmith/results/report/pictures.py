@@ -3,7 +3,7 @@
 import math
 
 from anchorsmith import v1
-from anchorsmith.results.report.canvas import INK, Canvas, Shape, Text
+from anchorsmith.results.report.canvas import INK, Canvas, Shape, Text, blend
 
 FITTED, FAINT, GRID = "#e8590c", "#9aa5b1", "#e4e7eb"
 PALEST, DARKEST = (222, 236, 249), (16, 78, 139)
@@ -33,8 +33,7 @@ def density(result: v1.AnchorSet) -> Canvas:
     for place, shade in enumerate(charts.density):
         if shade:
             row, column = divmod(place, cells)
-            mixed = (round(p + (d - p) * shade / 255) for p, d in zip(PALEST, DARKEST, strict=True))
-            colour = "#{:02x}{:02x}{:02x}".format(*mixed)
+            colour = blend(PALEST, DARKEST, shade / 255)
             canvas.add(
                 Shape(
                     "rect", left + column * step, top + side - (row + 1) * step, step, step, colour
@@ -54,7 +53,7 @@ def density(result: v1.AnchorSet) -> Canvas:
         Text(8, top - 18, "height, px"),
     )
     canvas.add(Text(8, 16, f"{result.dataset.boxes:,} boxes", size=17))
-    legend = ("Fitted", result.metrics), (result.baseline.title, result.baseline.metrics)
+    legend = ("New", result.metrics), (result.baseline.title, result.baseline.metrics)
     for line, (title, metrics) in enumerate(legend):
         words = f"{title}: mean IoU {metrics.mean_iou:.3f}, BPR {metrics.bpr:.3f}"
         canvas.add(_mark(220, 16 + 22 * line, fitted=line == 0), Text(234, 16 + 22 * line, words))
@@ -95,7 +94,7 @@ def spread(result: v1.AnchorSet) -> Canvas:
     canvas = Canvas(600, 312, "The spread of best IoU, before and after")
     series = (
         (result.baseline.title, result.charts.current_iou, FAINT),
-        ("Fitted", result.charts.fitted_iou, FITTED),
+        ("New", result.charts.fitted_iou, FITTED),
     )
     tallest = max(max(counts) for _, counts, _ in series)
     for share in (0, 0.5, 1):

@@ -15,6 +15,7 @@ SENTINEL_PORT = 26379
 ANYWHERE = ("db", "username", "password", "socket_timeout")
 TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 WITH_TLS = (*TLS_FILES, "ssl_cert_reqs", "ssl_check_hostname")
+CHECKS = ("required", "optional", "none")
 WITH_SENTINEL = ("sentinel_username", "sentinel_password")
 
 _USER, _HOST = r"(?P<user>[^/?#]*@)?", r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?"
@@ -56,6 +57,10 @@ def parse(url: str) -> Address:
         raise _bad("needs a socket_timeout from 1 to 600 seconds")
     if parts.get("db", "")[1:] and int(parts["db"][1:]) != options["db"]:
         raise _bad("names two databases")
+    if options.get("db", 0) < 0 or options.get("ssl_cert_reqs", "none") not in CHECKS:
+        raise _bad(f"needs a db of 0 or more, and ssl_cert_reqs of {' or '.join(CHECKS)}")
+    if "ssl_keyfile" in options and "ssl_certfile" not in options:
+        raise _bad("needs ssl_certfile with ssl_keyfile")
     for name in TLS_FILES:
         if name in options and not os.access(options[name], os.R_OK):
             raise _bad(f"names a file that cannot be read in {name}")

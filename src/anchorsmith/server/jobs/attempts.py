@@ -44,15 +44,18 @@ class JobOutput:
 
 class Attempts:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._alone = database, b""
 
-    def heartbeat(self, worker: str, is_healthy: bool) -> None:
-        self._database.step("heartbeat", worker=worker, rank=_rank(is_healthy))
+    def heartbeat(self, worker: str, is_healthy: bool) -> int:
+        """Returns the number of workers to wake."""
+        wake_ups, alone = self._database.step("heartbeat", worker=worker, rank=_rank(is_healthy))
+        self._follow_fronts(alone)
+        return int(wake_ups)
 
     def take(self, lease_seconds: float, is_healthy: bool = True, is_spare: bool = False) -> Offer:
         """Begins an attempt at the unit whose turn it is."""
         token, lease_ms = names.new_id(), round(lease_seconds * 1000)
-        begun, has_more, wake_ups = self._database.step(
+        begun, has_more, wake_ups, alone = self._database.step(
             "take",
             token=token,
             lease_ms=lease_ms,
@@ -60,6 +63,7 @@ class Attempts:
             rank=_rank(is_healthy),
             is_spare=int(is_spare),
         )
+        self._follow_fronts(alone)
         if not begun:
             return Offer(None, bool(has_more), wake_ups)
         unit, number, created, created_by, roots = begun
@@ -138,6 +142,12 @@ class Attempts:
                 if value is None:
                     raise ServiceError(Reason.WORK_FAILED, "the job's working data is gone")
                 yield value
+
+    def _follow_fronts(self, alone: bytes) -> None:
+        """An address can move to a new primary while the old one runs on. Only fronts notice."""
+        if alone and alone != self._alone:
+            self._alone = alone
+            self._database.primary.doubt()
 
     def _reuse(self, job: str) -> v1.Reuse | None:
         objects, reused = self._database.redis.hmget(key("job", job), ("objects", "reused"))

@@ -69,7 +69,7 @@ class Database:
         with self.redis.pipeline(transaction=False) as batch:
             command(batch)
             # WAIT covers the writes up to this connection's last one.
-            batch.set(key("replicated"), "", px=1)
+            self._script(args=["mark"], client=batch)
             reply, _, have = batch.wait(replicas, int(self.primary.timeout_seconds * 500)).execute()
         if have < replicas:
             self.primary.doubt()
@@ -98,12 +98,15 @@ class Database:
 
 
 def open_database(settings: Settings) -> Database:
-    """Refuses a Redis that evicts. One that does not answer yet may do so later."""
+    """Refuses a Redis that cannot serve. One that does not answer yet may do so later."""
     database = Database(settings.redis_url)
     try:
         database.memory(settings.redis_bytes)
     except EvictingRedisError as error:
         raise invalid(str(error)) from None
+    except redis.ResponseError as error:
+        if "DB index" in str(error):
+            raise invalid("ANCHORSMITH_REDIS_URL names a database that this Redis lacks") from None
     except redis.RedisError:
         pass
     return database

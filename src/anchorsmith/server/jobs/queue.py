@@ -6,14 +6,18 @@ from typing import Any, Literal
 
 import msgspec
 from celery import Celery
+from kombu import Connection
 from kombu.exceptions import OperationalError
 from kombu.transport import redis as transport
+from kombu.utils.json import dumps
 from redis import RedisError
 
 from anchorsmith.server.jobs.database import PREFIX
 from anchorsmith.server.jobs.primary import Primary
 
 QUEUE, TASK = "wake", "anchorsmith.work"
+PUSH = "redis.call('DEL', ARGV[1] .. ':nothing') redis.call('LPUSH', ARGV[1], ARGV[2])"
+"""A full Redis lets a script go on once it has deleted, so accepted jobs still wake workers."""
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +51,13 @@ class _Channel(transport.Channel):
         theirs = self._connparams(asynchronous)  # type: ignore[attr-defined]
         return self.primary.pool(theirs["connection_class"])
 
+    def _put(self, queue: str, message: Any, **_: Any) -> None:
+        with self.conn_or_acquire() as client:
+            client.eval(PUSH, 0, PREFIX + queue, dumps(message))
+
+    def _queue_bind(self, *_: Any) -> None:
+        """Messages go straight to the one queue, and a full Redis would refuse this record."""
+
     def _brpop_read(self, **options: Any) -> Any:
         try:
             return super()._brpop_read(**options)  # type: ignore[misc]
@@ -63,6 +74,13 @@ class _Transport(transport.Transport):
         body = msgspec.convert(message, _Message).body
         msgspec.json.decode(body, type=tuple[list[Any], dict[str, Any], dict[str, Any]])
         super()._deliver(message, queue)
+
+
+class _Connection(Connection):
+    def ensure_connection(self, *arguments: Any, **options: Any) -> Any:
+        """The pause between attempts would grow to half a minute."""
+        pauses: Any = {"interval_start": 1, "interval_step": 1, "interval_max": 2}
+        return super().ensure_connection(*arguments, **options | pauses)
 
 
 def celery_app(primary: Primary) -> Celery:
@@ -95,6 +113,7 @@ def celery_app(primary: Primary) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
     )
+    app.amqp.Connection = _Connection
     return app
 
 

@@ -12,10 +12,16 @@ from anchorsmith.spec import names
 class Draft:
     """An upload that is still arriving."""
 
-    def __init__(self, database: Database, settings: Settings, project: str) -> None:
+    def __init__(self, database: Database, settings: Settings, project: str, sha256: str) -> None:
+        """`sha256` is what the whole will have, if the client says."""
         self._database, self._settings, self._project = database, settings, project
+        self._expected = sha256
         self._name = {"project": project, "draft": names.new_id()}
         self._digest, self._size = hashlib.sha256(), 0
+
+    def is_needless(self) -> bool:
+        """Whether the project has this content already."""
+        return bool(self._database.step("renew_upload", project=self._project, id=self._expected))
 
     def append(self, data: bytes) -> None:
         if self._size + len(data) > (most := self._settings.max_upload_bytes):
@@ -36,6 +42,8 @@ class Draft:
         if not self._size:
             raise invalid("the upload is empty")
         upload = self._digest.hexdigest()
+        if self._expected not in ("", upload):
+            raise invalid("the upload was cut short, or does not have its sha256")
         if not self._database.step("commit_upload", **self._name, id=upload, size=self._size):
             raise ServiceError(Reason.UNAVAILABLE, "a part of the upload was lost; send it again")
         return upload

@@ -15,7 +15,6 @@ from typing import Any, TypeVar
 from obstore.exceptions import BaseError
 
 from anchorsmith.environment import Count, FromEnvironment, load
-from anchorsmith.storage.base import IDLE_THREADS
 from anchorsmith.storage.stores.connection import status_of
 
 T = TypeVar("T")
@@ -33,7 +32,7 @@ class Traffic:
         # Each request takes a socket, and the program needs some files for itself.
         files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else 1024
         self._at_once, self._answered = min(load(_Settings).store_requests, files // 2), 0
-        self.pool = ThreadPoolExecutor(self._at_once, IDLE_THREADS)
+        self.pool = ThreadPoolExecutor(self._at_once, "anchorsmith-requests")
 
     def each(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Side by side, with the results in order. The first failure ends the rest."""

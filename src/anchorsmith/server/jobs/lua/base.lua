@@ -34,3 +34,6 @@ end
 local function add_newest(index, member)
   redis.call('ZADD', index, 'NX', redis.call('INCR', key('sequence')), member)
 end
+
+-- A write that a full Redis allows too, for WAIT to follow.
+function steps.mark() redis.call('SET', key('replicated'), '', 'PX', 1) end

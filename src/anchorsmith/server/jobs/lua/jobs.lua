@@ -10,8 +10,11 @@ end
 local function is_active(job) return redis.call('SISMEMBER', key('active', project_of(job)), job) == 1 end
 
 local function release_unit(job, place)
-  local stage, released, total = unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total'))
+  local stage, released, total, budget =
+    unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total', 'budget'))
   if released == total then return end
+  -- A project that is over its budget ends the jobs that it has begun before it begins more.
+  if place == 'among' and budget and over_budget(project_of(job), 0, budget) then place = 'first' end
   local unit = job .. ' ' .. stage .. ' ' .. released
   redis.call('HINCRBY', key('job', job), 'released', 1)
   redis.call('HSET', key('attempts', job), unit, 0)
@@ -89,7 +92,8 @@ function steps.create(given)
   if earlier then redis.call('HDEL', key('job', earlier), 'request') end
   redis.call('SET', request, job)
   redis.call('HSET', key('job', job), 'created', given.job_message, 'created_by', given.release, 'began', now,
-    'state', 'QUEUED', 'roots', given.roots, 'request', request, 'payload', given.request_hash)
+    'state', 'QUEUED', 'roots', given.roots, 'request', request, 'payload', given.request_hash,
+    'budget', given.budget_bytes)
   charge_job(job, bytes)
   if given.upload ~= '' then
     redis.call('HSET', key('job', job), 'upload', project .. ':' .. given.upload)

@@ -10,7 +10,7 @@ end
 local function save_result(name, version, identity, result)
   local identities = key('identities', project_of(name))
   local earlier = redis.call('HGET', identities, identity)
-  if earlier then return earlier end
+  if earlier and redis.call('EXISTS', key('result', earlier)) == 1 then return earlier end
   charge(name, 'results', #result + OVERHEAD_BYTES)
   redis.call('HSET', identities, identity, name, name, identity)
   redis.call('SET', key('result', name), result)

@@ -36,7 +36,8 @@ local function start(unit, given)
   return {unit, attempt, created, created_by or '', roots}
 end
 
--- Returns the attempt that was begun, if any; whether more units are ready; and the workers to wake.
+-- Returns the attempt that was begun, if any; whether more units are ready; the workers to wake; and
+-- `without_front`.
 function steps.take(given)
   local attempt
   while not (attempt or is_outranked(given.rank)) do
@@ -44,7 +45,7 @@ function steps.take(given)
     if not unit then break end
     attempt = start(unit, given)
   end
-  return {attempt or {}, redis.call('EXISTS', READY), wake_ups()}
+  return {attempt or {}, redis.call('EXISTS', READY), wake_ups(), without_front()}
 end
 
 function steps.renew(given)

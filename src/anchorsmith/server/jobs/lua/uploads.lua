@@ -4,20 +4,29 @@
 local UPLOADS = key('uploads')
 local UPLOAD_MS = 15 * 60 * 1000
 
-local function charge_upload(upload, bytes) charge(string.match(upload, '^[^:]+'), 'uploads', bytes) end
+local function charge_upload(upload, bytes) charge(owner_of(upload), 'uploads', bytes) end
 
 local function keep_upload(upload) redis.call('ZADD', UPLOADS, now + UPLOAD_MS, upload) end
 
 local function drop_upload(upload)
   if redis.call('EXISTS', key('needs', upload)) == 1 then return keep_upload(upload) end
-  if redis.call('ZREM', UPLOADS, upload) == 0 then return end
+  if not redis.call('ZSCORE', UPLOADS, upload) then return end
   charge_upload(upload, -bytes_of(key('upload', upload)))
+  redis.call('ZREM', UPLOADS, upload)
   redis.call('UNLINK', key('upload', upload))
 end
 
 local function need_upload(upload, job)
   redis.call('SADD', key('needs', upload), job)
   redis.call('ZADD', UPLOADS, 'XX', now + UPLOAD_MS, upload)
+end
+
+-- Returns whether it is there already.
+function steps.renew_upload(given)
+  local upload = given.project .. ':' .. given.id
+  if not redis.call('ZSCORE', UPLOADS, upload) then return false end
+  keep_upload(upload)
+  return true
 end
 
 -- Returns the project's usage if there is no room for the piece.

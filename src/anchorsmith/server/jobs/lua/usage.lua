@@ -8,6 +8,8 @@ local function bytes_of(value_key)
   return redis.call('STRLEN', value_key) + OVERHEAD_BYTES
 end
 
+local function owner_of(upload) return string.match(upload, '^[^:]+') end
+
 local function version_bytes(name)
   return redis.call('EXISTS', key('version', name)) * OVERHEAD_BYTES + redis.call('STRLEN', key('origin', name))
 end
@@ -22,12 +24,22 @@ local function usage_of(project)
     for _, name in ipairs(redis.call('ZRANGE', key('versions', project), 0, -1)) do
       add_to_field(usage, 'versions', version_bytes(name))
     end
+    for _, name in ipairs(redis.call('ZRANGE', key('jobs', project), 0, -1)) do
+      local kept, working = unpack(redis.call('HMGET', key('job', name), 'bytes', 'scratch_bytes'))
+      add_to_field(usage, 'jobs', tonumber(kept or 0))
+      add_to_field(usage, 'working', tonumber(working or 0))
+    end
+    for _, upload in ipairs(redis.call('ZRANGE', key('uploads'), 0, -1)) do
+      if owner_of(upload) == project then add_to_field(usage, 'uploads', bytes_of(key('upload', upload))) end
+    end
   end
   return usage
 end
 
 -- Call it before the change that it accounts for.
-local function charge(name, kind, bytes) add_to_field(usage_of(project_of(name)), kind, bytes) end
+local function charge(name, kind, bytes)
+  if bytes ~= 0 then add_to_field(usage_of(project_of(name)), kind, bytes) end
+end
 
 -- The project's usage, if `more` bytes would take it over its budget.
 local function over_budget(project, more, budget)

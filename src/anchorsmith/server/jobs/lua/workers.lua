@@ -3,7 +3,7 @@
 -- Only those of the highest rank may. Rank rises with the release, and is 0 for a worker that cannot
 -- see its roots. So one release works at a time, and it starts again any job that another began.
 
-local WORKER_MS = 7000
+local WORKER_MS, SWEPT_MS = 7000, 4000
 
 local function is_outranked(rank) return tonumber(rank) < tonumber(redis.call('GET', key('rank')) or 0) end
 
@@ -19,8 +19,15 @@ local function migrate_unfinished_jobs()
   redis.call('UNLINK', key('waiting'), key('running'), key('queue'))
 end
 
-function steps.heartbeat(given)
-  if given.rank ~= '0' then redis.call('ZADD', key('workers'), now + WORKER_MS, given.worker) end
-  if not is_outranked(given.rank) then redis.call('SET', key('rank'), given.rank, 'PX', WORKER_MS) end
-  migrate_unfinished_jobs()
+local function enrol(worker, rank)
+  if rank ~= '0' then redis.call('ZADD', key('workers'), now + WORKER_MS, worker) end
+  if not is_outranked(rank) then redis.call('SET', key('rank'), rank, 'PX', WORKER_MS) end
+end
+
+-- If no front sweeps here, they may have moved to another primary. Returns a word that changes each
+-- time that the wait doubles, or '' while all is well.
+local function without_front()
+  local waited = (now - count('swept')) / SWEPT_MS
+  if waited < 1 or count('swept') == 0 then return '' end
+  return count('swept') .. ' ' .. math.floor(math.log(waited) / math.log(2))
 end

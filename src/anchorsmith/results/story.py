@@ -1,0 +1,112 @@
+"""What a fit's result says, in the order that the terminal, a report and a notebook all tell it:
+what to do and why, then the anchors, then the evidence."""
+
+from dataclasses import dataclass
+
+from anchorsmith import v1
+from anchorsmith.detectors.export import export
+from anchorsmith.results.phrases import contents, counted, resizing, whose
+from anchorsmith.results.tables import Rows, breakdown_rows, metrics_rows, pair
+
+MEASURES = (
+    "Mean IoU is how closely the best anchor fits a box, from 0 to 1. Fitness and BPR are the "
+    "measures of YOLOv5's AutoAnchor. These three are of the boxes as annotated, before any "
+    "augmentation."
+)
+
+
+@dataclass(frozen=True)
+class Story:
+    headline: str
+    reasons: list[str]
+    about_anchors: str
+    anchors: Rows
+    to_paste: v1.Export | None
+    """None where there is nothing to change, or no detector to write it for."""
+    about_evidence: str
+    scores: Rows
+    remarks: list[str]
+    about_breakdown: str
+    breakdown: Rows
+
+
+def story(result: v1.AnchorSet) -> Story:
+    spec, decision, baseline = result.spec, result.verdict.decision, result.baseline
+    anchors = [anchor for level in result.levels for anchor in level.anchors]
+    is_same = anchors == list(baseline.anchors) and not result.charts.training.HasField("fitted")
+    scored = {baseline.title: baseline.metrics} | ({} if is_same else {"New": result.metrics})
+    if result.HasField("without_floors"):
+        scored["New, ignoring strides"] = result.without_floors
+    reuse = result.reuse
+    reused = [f"Reused {reuse.reused:,} of {reuse.objects:,} objects."] if reuse.reused else []
+    headline, reasons = _advice(result, len(anchors))
+    change = "" if is_same else f", from the {whose(spec)} anchors to the new ones"
+    return Story(
+        headline=headline,
+        reasons=[*reasons, *result.notes],
+        about_anchors=_about_anchors(result, is_same),
+        anchors=_anchor_rows(result),
+        to_paste=export(result) if spec.detector and decision != v1.Verdict.KEEP else None,
+        about_evidence=f"The evidence is {contents(result.dataset)}, {resizing(spec)}.",
+        scores=metrics_rows(scored, spec),
+        remarks=[MEASURES, *_ceiling(result), *reused],
+        about_breakdown=f"By class and by size{change}:",
+        breakdown=breakdown_rows(result.breakdown, spec, not is_same),
+    )
+
+
+def _advice(result: v1.AnchorSet, count: int) -> tuple[str, list[str]]:
+    spec, verdict = result.spec, result.verdict
+    if verdict.decision:
+        verb = v1.Verdict.Decision.Name(verdict.decision).lower()
+        return f"Verdict: {verb} the {whose(spec)} anchors.", list(verdict.reasons)
+    anchors, iou = counted(count, "anchor"), result.metrics.mean_iou
+    headline = f"Fitted {anchors}, with a mean IoU of {iou:.3f}."
+    if spec.detector:
+        return headline, ["Use them: the model has no anchors yet that it could keep."]
+    return headline, [
+        "They are for no detector in particular, so there is no verdict. To learn whether your "
+        "model needs them, give --for DETECTOR or --config FILE."
+    ]
+
+
+def _about_anchors(result: v1.AnchorSet, is_same: bool) -> str:
+    unit = "image pixels" if result.unit == "image_px" else "pixels of the input"
+    which = f"The {whose(result.spec)} anchors" if is_same else "The new anchors"
+    if result.aspect_ratios:
+        ratios = ", ".join(f"{ratio:g}" for ratio in result.aspect_ratios)
+        return f"{which} have these sizes, in {unit}. Their ratios of height to width are {ratios}."
+    stars = " A star marks one that changed." if _changed(result) else ""
+    return f"{which} are width x height, in {unit}.{stars}"
+
+
+def _changed(result: v1.AnchorSet) -> list[v1.Anchor]:
+    """Empty if all are, since marks would then say nothing."""
+    anchors = [anchor for level in result.levels for anchor in level.anchors]
+    changed = [anchor for anchor in anchors if anchor not in result.baseline.anchors]
+    return changed if result.verdict.decision and len(changed) < len(anchors) else []
+
+
+def _anchor_rows(result: v1.AnchorSet) -> Rows:
+    changed = _changed(result)
+    rows = [
+        [str(level.stride), f"{level.share:.0%} of boxes"]
+        + (
+            [f"{size:g}" for size in level.sizes]
+            or [pair(anchor) + ("*" if anchor in changed else " ") for anchor in level.anchors]
+        )
+        for level in result.levels
+    ]
+    heading = ["Stride", "Best fit for", "Sizes" if result.aspect_ratios else "Anchors "]
+    return [heading + [""] * (len(rows[0]) - 3), *rows]
+
+
+def _ceiling(result: v1.AnchorSet) -> list[str]:
+    if not result.metrics.HasField("ceiling"):
+        return []
+    metrics, by_ratio = result.metrics, result.spec.objective == v1.Spec.RATIO
+    name, score = ("fitness", metrics.fitness) if by_ratio else ("mean IoU", metrics.mean_iou)
+    return [
+        f"No {result.spec.anchors} anchors can score above {metrics.ceiling:.4f} in {name}; "
+        f"these score {score:.4f}."
+    ]
