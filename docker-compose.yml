@@ -20,7 +20,8 @@ services:
   redis:
     image: valkey/valkey:9
     command: [valkey-server, --appendonly, "yes", --appendfsync, always, --save, "",
-              --maxmemory-policy, noeviction]
+              --maxmemory-policy, noeviction,
+              --auto-aof-rewrite-min-size, 1gb, --rdbcompression, "no"]
     restart: unless-stopped
     volumes: [redis:/data]
     healthcheck:

@@ -27,7 +27,8 @@ spec:
         - name: redis
           image: valkey/valkey:9
           args: [valkey-server, --requirepass, $(REDISCLI_AUTH), --dir, /data, --appendonly, "yes",
-                 --appendfsync, always, --save, "", --maxmemory-policy, noeviction]
+                 --appendfsync, always, --save, "", --maxmemory-policy, noeviction,
+                 --auto-aof-rewrite-min-size, 1gb, --rdbcompression, "no"]
           env:
             - name: REDISCLI_AUTH
               valueFrom:

@@ -112,21 +112,22 @@ def test_an_anchor_slides_along_its_floor(objective):
     assert reached > plain.scores(sizes, on_floor, objective).mean(axis=0).max() - 0.005
 
 
-def test_to_hundredths():
+def test_to_bits():
     sizes = np.append(plain.random_sizes(100), [[1e-6, 0.016]], axis=0).astype(np.float32).T.copy()
     expected = np.maximum(sizes.astype(float).round(2), 0.01).astype(np.float32)
-    assert np.array_equal(compress.to_hundredths(sizes), expected)
+    assert np.array_equal(compress.to_bits(sizes), expected.view(np.int32))
 
 
 def test_merge_on_grid():
-    points = points_of(plain.random_sizes(20_000), np.arange(20_000) % 5 + 1)
+    sizes = plain.random_sizes(20_000).astype(float).round(2).astype(np.float32)
+    points = points_of(sizes, np.arange(20_000) % 5 + 1)
     bits, weights = points[:, :2].astype(np.int64), points[:, 2]
     low, span = bits.min(axis=0), np.ptp(bits, axis=0) + 1
     cells = (bits - low) * ((compress.GRID_SIDE << 32) // span) >> 32
     _, cell = np.unique(cells, axis=0, return_inverse=True)
     total = np.bincount(cell, weights)
     means = [np.bincount(cell, bits[:, side] * weights) // total for side in range(2)]
-    merged = compress.merge_on_grid(points[:, :2].T.copy(), weights.copy())
+    merged = compress.merge_on_grid(sizes.T.copy(), weights.copy())
     assert np.array_equal(merged, np.column_stack((*means, total)))
 
 

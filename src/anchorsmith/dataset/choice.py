@@ -63,7 +63,7 @@ def weights(input_px: F32, classes: Indices, weighting: int, counts: F64 | None 
             SMALLEST_SCALE_SHARE * (len(octaves) if counts is None else counts.sum()),
         )
     else:
-        return np.ones(input_px.shape[1], np.int32)
+        return np.broadcast_to(np.int32(1), input_px.shape[1])
     totals = np.bincount(groups, counts)
     each = 1 / np.maximum(totals, fewest)
     each *= TOTAL_WEIGHT / (each @ totals)

@@ -38,10 +38,10 @@ def compress(sizes: F32, weights: I32, cells: list[int]) -> list[Table]:
     `sizes` is (2, n) and `weights` holds n positive integers that add up to less than 2**31. A
     table has fewer cells than asked only when it holds every distinct size, to 0.01 px.
     """
-    bits = to_hundredths(sizes).view(np.int32)
-    points = merge_on_grid(bits, weights) if len(weights) > GRID_FROM_BOXES else None
+    points = merge_on_grid(sizes, weights) if len(weights) > GRID_FROM_BOXES else None
     # Few occupied cells may hide distinct sizes that lie close together.
     if points is None or len(points) < cells[-1]:
+        bits = to_bits(sizes)
         points = np.column_stack((bits[0], bits[1], weights))
     return [_table(split(points, count)) for count in cells]
 
@@ -68,24 +68,29 @@ def _table(points: I32) -> Table:
 
 
 @kernel
-def to_hundredths(sizes: F32) -> F32:
-    """Round to 0.01 px, the precision of an anchor, and never to zero."""
-    rounded = np.empty_like(sizes)
-    for side in range(2):
-        for i in range(sizes.shape[1]):
-            rounded[side, i] = max(np.rint(sizes[side, i] * 100.0), 1.0) / 100.0
-    return rounded
+def bits_of(side: float) -> int:
+    """Rounded to 0.01 px, the precision of an anchor, and never to zero."""
+    return int(np.float32(max(np.rint(side * 100.0), 1.0) / 100.0).view(np.int32))
 
 
 @kernel
-def merge_on_grid(bits: I32, weights: I32) -> I32:
-    """The mean point of each occupied cell of a grid that spans the sizes."""
-    low_w, low_h = bits[0].min(), bits[1].min()
-    scale_w = (GRID_SIDE << 32) // (bits[0].max() - low_w + 1)
-    scale_h = (GRID_SIDE << 32) // (bits[1].max() - low_h + 1)
+def to_bits(sizes: F32) -> I32:
+    bits = np.empty(sizes.shape, np.int32)
+    for side in range(2):
+        for i in range(sizes.shape[1]):
+            bits[side, i] = bits_of(sizes[side, i])
+    return bits
+
+
+@kernel
+def merge_on_grid(sizes: F32, weights: I32) -> I32:
+    """The mean point of each occupied cell of a grid that spans the sizes. It copies no box."""
+    low_w, low_h = bits_of(sizes[0].min()), bits_of(sizes[1].min())
+    scale_w = (GRID_SIDE << 32) // (bits_of(sizes[0].max()) - low_w + 1)
+    scale_h = (GRID_SIDE << 32) // (bits_of(sizes[1].max()) - low_h + 1)
     sums = np.zeros((GRID_SIDE * GRID_SIDE, 3), np.int64)
     for i in range(len(weights)):
-        w, h, weight = bits[0, i], bits[1, i], weights[i]
+        w, h, weight = bits_of(sizes[0, i]), bits_of(sizes[1, i]), weights[i]
         cell = ((w - low_w) * scale_w >> 32) * GRID_SIDE + ((h - low_h) * scale_h >> 32)
         sums[cell, 0] += w * weight
         sums[cell, 1] += h * weight

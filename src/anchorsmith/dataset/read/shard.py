@@ -30,11 +30,15 @@ from anchorsmith.storage import paths
 from anchorsmith.storage.base import refuse_pointer
 from anchorsmith.storage.locate import Locator
 
-BATCH_BYTES = 16 << 20
+BATCH_BYTES = 4 << 20
+RECYCLED_BYTES = 31 << 20
 FINGERPRINTS = 256
 
 
 def read_shard(shard: Shard, spec: v1.Spec, locator: Locator) -> list[Part]:
+    # Once glibc has freed a block this large, it reuses smaller ones and does not map them anew.
+    # That spares most page faults, which took a quarter of the time.
+    np.empty(RECYCLED_BYTES, np.uint8)
     # Readers compute with NaN and infinity freely; cleaning then skips those boxes.
     with np.errstate(all="ignore"), _without_collection():
         return list(_Reader(shard, spec, locator).parts())

@@ -27,6 +27,9 @@ def command(folder: Path, socket: Path) -> list[str]:
         "appendonly": "yes",
         "appendfsync": "always",
         "save": "",
+        # Rewriting the log is costly while a large job runs, and boxes do not compress.
+        "auto-aof-rewrite-min-size": "1gb",
+        "rdbcompression": "no",
         "maxmemory-policy": "noeviction",
         "logfile": "redis.log",
     }
