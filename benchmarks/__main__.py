@@ -1,8 +1,10 @@
+import compileall
 from functools import partial
 from pathlib import Path
 
 import click
 
+import anchorsmith
 from anchorsmith.pipeline.stages import warm_up
 from benchmarks import cost, fitting, interfaces, reading, service, stores
 
@@ -46,6 +48,8 @@ def main(suites: tuple[str, ...], sizes: tuple[Path, ...], voc: Path | None) -> 
         "fitting": partial(fitting.run, list(sizes)),
     }
     warm_up(everything=True)
+    # As an installed package has it, even where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(anchorsmith.__path__[0], quiet=1)
     for suite in suites or SUITES:
         runs[suite]()
 

@@ -40,6 +40,4 @@ if __name__ == "__main__":
     if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
         sys.exit("Name a folder that does not exist yet: python examples/sample.py my-dataset")
     generate(Path(sys.argv[1]))
-    print(
-        f"Generated {IMAGES} training images, {VALIDATION_IMAGES} for validation, and labels in {sys.argv[1]}"
-    )
+    print(f"Generated {IMAGES + VALIDATION_IMAGES} images and their labels in {sys.argv[1]}")
