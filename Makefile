@@ -53,8 +53,8 @@ $(UV):
 	@$(BIN)/pip install --quiet uv
 
 $(RUNS): pyproject.toml requirements.lock | $(UV)
-	@echo "==> Installing anchorsmith and what it needs, without the developer tools"
-	@$(UV) pip install --python $(BIN)/python --constraint requirements.lock -e .
+	@echo "==> Installing anchorsmith and what it needs, without the developer tools (600 MB)"
+	@$(UV) pip install --quiet --python $(BIN)/python --constraint requirements.lock -e .
 	@touch $@
 
 $(READY): pyproject.toml requirements.lock | $(UV)

@@ -46,12 +46,18 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         say(f"Generating {IMAGES} images of cars, signs and long, thin cables")
         generate(Path(folder, "streets"))
-        say("Starting Redis, a worker and the gRPC front")
-        with subprocess.Popen(up, cwd=folder, stdout=subprocess.PIPE, text=True) as stack:
+        say("Starting Redis, a worker and the gRPC front. The first time, this may fetch Valkey")
+        log = Path(folder, "log")
+        with (
+            log.open("w") as errors,
+            subprocess.Popen(up, cwd=folder, stdout=subprocess.PIPE, stderr=errors) as stack,
+        ):
             try:
                 if not (stack.stdout and stack.stdout.readline()):
+                    print(log.read_text(), file=sys.stderr)
                     return stack.wait()
                 say("Asking the service whether YOLOv5's stock anchors suit them")
+                print("The first time, the worker compiles its numerical code before it begins.")
                 result = fit(f"127.0.0.1:{port}")
             finally:
                 stack.terminate()

@@ -116,3 +116,12 @@ def test_report_takes_what_grpcurl_prints(tmp_path, form):
     saved = write(tmp_path / "r.json", "".join(f"{MessageToJson(each)}\n" for each in messages))
     assert cli("report", saved, cwd=tmp_path).returncode == 0
     assert "800 boxes" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_check_is_true_only_if_it_passed_and_names_the_share_that_it_shows():
+    failed = anchorsmith.check(THIN, detector="yolov5", min_bpr=0.9)
+    assert (bool(anchorsmith.check(ORDINARY, detector="yolov5")), bool(failed)) == (True, False)
+    share = f"{1 - failed.checked.metrics.matched:.2%}"
+    assert failed.failures[0] == (
+        f"{share} of the training boxes are missed, and --min-bpr 0.9 allows 10.00%"
+    )

@@ -232,7 +232,7 @@ def test_an_input_too_small_to_train_on_does_not_look_good(tmp_path):
         (0, False),
     ]
     check = anchorsmith.check(tmp_path, detector="yolov5", size=96, current="3,3 9,9 20,20")
-    assert "large enough" in check.failures[0]
+    assert "large enough" in check.failures[-1]
 
 
 def test_sizes_rise_from_level_to_level_and_few_boxes_can_be_weighted():

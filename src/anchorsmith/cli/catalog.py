@@ -7,6 +7,7 @@ import click
 from anchorsmith import v1
 from anchorsmith.cli import options
 from anchorsmith.cli.help import command
+from anchorsmith.results.phrases import missed
 from anchorsmith.results.saved import to_json
 from anchorsmith.results.tables import table
 from anchorsmith.spec import names
@@ -61,12 +62,12 @@ def versions(dataset: str, limit: int, server: str | None, as_json: bool) -> Non
         )
         newest = next(client.results(*words), None)
         rows.append([each.name, pinned, *(_scores(newest.message) if newest else [""] * 7)])
-    heading = ["Version", "Pinned, UTC", "For", "Verdict", "Images", "Boxes", "Mean IoU", "Matched"]
-    click.echo(table([[*heading, "Before"], *rows], range(4)))
+    heading = ["Version", "Pinned, UTC", "For", "Verdict", "Images", "Boxes", "Mean IoU"]
+    click.echo(table([[*heading, "Missed before", "Missed after"], *rows], range(4)))
 
 
 def _scores(result: v1.AnchorSet) -> list[str]:
-    """The last is the share that the anchors in use match, which falls as the data drifts."""
+    """The share that the anchors in use miss rises as the data drifts."""
     decision, before = result.verdict.decision, result.baseline.metrics
     return [
         result.spec.detector,
@@ -74,8 +75,8 @@ def _scores(result: v1.AnchorSet) -> list[str]:
         f"{result.dataset.images:,}",
         f"{result.dataset.boxes:,}",
         f"{result.metrics.mean_iou:.4f}",
-        f"{result.metrics.matched:.1%}",
-        f"{before.matched:.1%}" if result.HasField("baseline") else "",
+        f"{missed(before):.1%}" if result.HasField("baseline") else "",
+        f"{missed(result.metrics):.1%}",
     ]
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 PLACE = click.Path(readable=False)
 """Any text, which a shell completes as a path."""
+ALIASES = {"size": ("--img", "--imgsz")}
+"""As YOLOv5 spells them."""
 METAVARS = {int: "INTEGER", float: "NUMBER"}
 
 
@@ -51,6 +53,7 @@ def _flag(name: str) -> Decorator:
     is_place = option.type == Location
     return click.option(
         flag_of(name),
+        *ALIASES.get(name, ()),
         name,
         help=option.full_help,
         type=PLACE if is_place else None,
@@ -99,7 +102,7 @@ _connection = together(
     _connection_option(
         "--tls/--no-tls",
         "tls",
-        "Whether to use TLS. [default: if a token leaves this machine]",
+        "Whether to use TLS. [default: on when a token goes to another host]",
         default=None,
     ),
     _connection_option("--ca-cert", "ca_cert", "Use TLS, trusting this PEM file.", metavar="FILE"),

@@ -24,7 +24,7 @@ def option(with_reports: bool = False) -> Decorator:
             _check(path, (".json", *REPORTS * with_reports))
         return paths
 
-    kinds = "a .json file, or a report as .html, .png or .svg" if with_reports else "a .json file"
+    more = ", or a report as .html, .png or .svg. Repeat for more" if with_reports else ""
     return click.option(
         "-o",
         "--output",
@@ -32,7 +32,7 @@ def option(with_reports: bool = False) -> Decorator:
         type=click.Path(dir_okay=False, path_type=Path),
         multiple=True,
         callback=check,
-        help=f"Also save {kinds}. Repeat for more.",
+        help=f"Also save a .json file{more}.",
     )
 
 
@@ -54,6 +54,7 @@ def save(outcome: Message, outputs: Iterable[Path]) -> None:
             write_whole(path, f"{to_json(outcome)}\n".encode())
         else:
             raise invalid(f"only a fit has a report, so {path} cannot be written")
+        click.echo(f"Wrote {path}", err=True)
 
 
 def _check(path: Path, suffixes: tuple[str, ...]) -> None:

@@ -19,7 +19,7 @@ def describe(progress: v1.Progress) -> str:
     if progress.reuse.reused and progress.stage <= v1.Progress.COMPRESSING:
         text += f", {progress.reuse.reused:,} of {progress.reuse.objects:,} objects reused"
     if progress.HasField("best_score"):
-        text += f", best so far {progress.best_score:.4f}"
+        text += f", best score so far {progress.best_score:.4f}"
     return text
 
 

@@ -49,7 +49,7 @@ class _CompileNotice(event.Listener):
         if ours and not self.said:
             self.said = True
             logging.getLogger("anchorsmith").warning(
-                "Compiling the engine for this machine. That takes a few seconds, once."
+                "Compiling some numerical code. That takes a few seconds, and later runs reuse it."
             )
 
     def on_end(self, compiling: event.Event) -> None:

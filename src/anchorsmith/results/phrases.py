@@ -31,12 +31,13 @@ def meaning_of_missed(spec: v1.Spec) -> str:
         grid = ", where the anchor stands on its grid" if spec.detector else ""
         rule = f"no anchor reaches an IoU of {spec.match_iou:g} with it"
         return f"A box is weakly matched if {rule}{grid}."
-    rule = f"A box is missed if no anchor is within {spec.anchor_t:g} times its width and height"
+    rule = f"A box is missed if every anchor is over {spec.anchor_t:g} times too large or too small"
+    rule += " in width or height"
     if not spec.detector:
         return f"{rule}."
     if spec.detector in PROFILES and PROFILES[spec.detector].best_anchor:
         return f"{rule}, or if its best anchor is in no mask. The trainer learns little from it."
-    return f"{rule}. It gets no positive, so the trainer learns nothing from it."
+    return f"{rule}. The trainer then gives it to no anchor, and learns nothing from it."
 
 
 def contents(dataset: v1.Dataset) -> str:

@@ -9,9 +9,12 @@ from anchorsmith.results.phrases import contents, counted, resizing, whose
 from anchorsmith.results.tables import Rows, breakdown_rows, metrics_rows, pair
 
 MEASURES = (
-    "Mean IoU is how closely the best anchor fits a box, from 0 to 1. Fitness and BPR are the "
-    "measures of YOLOv5's AutoAnchor. These three are of the boxes as annotated, before any "
-    "augmentation."
+    "Mean IoU is how closely the best anchor fits a box, from 0 to 1. Fitness and BPR, the best "
+    "possible recall, are the scores of YOLOv5's AutoAnchor."
+)
+AUGMENTED = (
+    "These three are of the boxes as annotated. The share before them is of the boxes as the "
+    "trainer scales and cuts them."
 )
 
 
@@ -49,10 +52,14 @@ def story(result: v1.AnchorSet) -> Story:
         to_paste=export(result) if spec.detector and decision != v1.Verdict.KEEP else None,
         about_evidence=f"The evidence is {contents(result.dataset)}, {resizing(spec)}.",
         scores=metrics_rows(scored, spec),
-        remarks=[MEASURES, *_ceiling(result), *reused],
+        remarks=[measures(spec), *_ceiling(result), *reused],
         about_breakdown=f"By class and by size{change}:",
         breakdown=breakdown_rows(result.breakdown, spec, not is_same),
     )
+
+
+def measures(spec: v1.Spec) -> str:
+    return f"{MEASURES} {AUGMENTED}" if spec.detector else MEASURES
 
 
 def _advice(result: v1.AnchorSet, count: int) -> tuple[str, list[str]]:

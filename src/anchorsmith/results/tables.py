@@ -9,6 +9,7 @@ from anchorsmith.results.phrases import missed, where, word_for_missed
 
 EXAMPLES = 3
 MOST_CLASSES = 10
+BANDS = {"small": ", under 32 px", "medium": ", under 96 px"}
 WIDTH = 92
 Rows = list[list[str]]
 """The first has the headings."""
@@ -73,7 +74,13 @@ def breakdown_rows(breakdown: v1.Breakdown, spec: v1.Spec, has_change: bool) -> 
     def row(kind: str, group: v1.Group) -> list[str]:
         sides = (group.current, group.fitted)[: 1 + has_change]
         share, iou, *_ = zip(*(scores(each, spec, 3).values() for each in sides), strict=True)
-        return [kind, group.name, f"{group.boxes:,}", " -> ".join(share), " -> ".join(iou)]
+        return [
+            kind,
+            group.name + BANDS.get(group.name, "") * (kind == "Size"),
+            f"{group.boxes:,}",
+            " -> ".join(share),
+            " -> ".join(iou),
+        ]
 
     worst = sorted(breakdown.classes, key=lambda g: (-missed(g.current), g.current.mean_iou))
     return [

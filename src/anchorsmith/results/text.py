@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 
 from anchorsmith import v1
 from anchorsmith.results.phrases import contents, meaning_of_missed, missed, resizing, share_missed
-from anchorsmith.results.story import MEASURES, story
+from anchorsmith.results.story import measures, story
 from anchorsmith.results.tables import (
     MOST_CLASSES,
     breakdown_rows,
@@ -58,11 +58,13 @@ def _inspection(inspection: v1.Inspection) -> str:
 @text.register
 def _anchor_set(result: v1.AnchorSet) -> str:
     told = story(result)
+    how = "To use them, paste the block below"
+    if result.spec.detector.startswith(("yolov", "darknet")):
+        how += ", or save this result with -o and run `anchorsmith apply`"
     return paragraphs(
         _lead(told.headline, told.reasons),
         f"{prose(told.about_anchors)}\n{table(told.anchors, text_columns=())}",
-        told.to_paste
-        and prose(" ".join(["To use them, paste the block below.", *told.to_paste.notes])),
+        told.to_paste and prose(" ".join([f"{how}.", *told.to_paste.notes])),
         told.to_paste and told.to_paste.text.rstrip(),
         f"{prose(told.about_evidence)}\n{table(told.scores)}\n{prose(*told.remarks)}",
         result.verdict.decision and f"{told.about_breakdown}\n{breakdown_table(told.breakdown)}",
@@ -89,7 +91,7 @@ def _check(check: v1.Check) -> str:
     return paragraphs(
         _lead(headline, reasons),
         prose(f"The evidence is {contents(check.dataset)}, {resizing(spec)}.")
-        + f"\n{table(metrics_rows({checked.title: checked.metrics}, spec))}\n{prose(MEASURES)}",
+        + f"\n{table(metrics_rows({checked.title: checked.metrics}, spec))}\n{prose(measures(spec))}",
         "By class and by size:\n"
         + breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False)),
         problems(check.dataset),

@@ -22,6 +22,7 @@ OnProgress = Callable[[v1.Progress], None]
 Source: TypeAlias = "Location | ArrayLike"
 
 print_as_text(v1.Inspection, v1.Check, v1.Sweep, v1.Comparison)
+v1.Check.__bool__ = lambda check: check.passed  # type: ignore[attr-defined]
 
 
 class Verbs(ABC):

@@ -153,7 +153,9 @@ class Shaping(TypedDict, total=False):
     """The anchors to fit"""
 
     anchors: Annotated[int, Option("How many in all. [default: the detector's, or 9]")]
-    refit: Annotated[bool, Option("Fit every anchor anew, whether or not that gains boxes.")]
+    refit: Annotated[
+        bool, Option("Also change anchors that only fit more closely. Some may still stay.")
+    ]
     levels: Annotated[
         int, Option("How many outputs share them. [default: 3 if that divides them, else 1]")
     ]
@@ -188,10 +190,14 @@ class Thresholds(TypedDict, total=False):
     """Thresholds"""
 
     min_bpr: Annotated[
-        float, Option("The least share of boxes served. [default: by detector]", within=SHARE)
+        float,
+        Option(
+            "The least share of training boxes that are not missed. [default: by detector]",
+            within=SHARE,
+        ),
     ]
     min_class_bpr: Annotated[
-        float, Option("The same for each class with ten or more boxes unserved.", within=SHARE)
+        float, Option("The same for each class with ten or more missed boxes.", within=SHARE)
     ]
     min_iou: Annotated[float, Option("The least mean IoU. [default: any]", within=SHARE)]
     min_fitness: Annotated[float, Option("The least fitness. [default: any]", within=SHARE)]

@@ -7,6 +7,7 @@ because in training runs it did not reliably give a better detector.
 from anchorsmith import v1
 from anchorsmith.engine.gains import (
     OVERALL_GAIN,
+    SIZEABLE_CLASS,
     Shares,
     harmed,
     harmless,
@@ -70,13 +71,15 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
         whom = [f'the class "{printable(names[c])}"' for c in harmed(before, after) if names[c]]
         reasons.append(f"The new anchors are worse for {[*whom, 'the dataset as a whole'][0]}.")
     elif worthwhile(before, after):
-        reasons.append("The gain is worth a change, and no sizeable class is worse off.")
+        reasons.append(
+            f"The gain is worth a change: no class of {SIZEABLE_CLASS} or more boxes loses any."
+        )
     elif has_idle_anchor or not _is_same(current, fitted):
         reasons.append("The new anchors gain too few boxes to be worth a change.")
     else:
         reasons.append(
             f"A change must gain {OVERALL_GAIN:.0%} of all boxes or {before.class_gain:.0%} of one "
-            "class, and harm no class. No such change was found. To fit new anchors anyway, give "
+            "class, and harm no class. No such change was found. To fit more closely anyway, give "
             "--refit."
         )
     if has_idle_anchor:

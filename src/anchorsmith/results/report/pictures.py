@@ -45,9 +45,10 @@ def density(result: v1.AnchorSet) -> Canvas:
             _mark(left + along(anchor.width), top + side - along(anchor.height), fitted=False)
         )
     for anchor in (anchor for level in result.levels for anchor in level.anchors):
-        canvas.add(
-            _mark(left + along(anchor.width), top + side - along(anchor.height), fitted=True)
-        )
+        x, y = left + along(anchor.width), top + side - along(anchor.height)
+        canvas.add(_mark(x, y, fitted=True))
+        if anchor in result.baseline.anchors:
+            canvas.add(Shape("rect", x - 3, y - 3, 6, 6, "white", INK))
     canvas.add(
         Text(left + side / 2, top + side + 36, "width, px", "middle"),
         Text(8, top - 18, "height, px"),

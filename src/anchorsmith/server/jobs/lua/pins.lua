@@ -29,7 +29,7 @@ end
 local function settle_conflict(given, pinned, split, has_own_pin)
   local version, digests = given.version, given.digests
   local conflict = version .. ' is pinned to other content'
-    .. (split == '' and '' or ' than that of this ' .. split .. ' split') .. ', ' .. digests[split]
+    .. ': the ' .. (split == '' and 'data' or split .. ' split') .. ' that was read has the digest ' .. digests[split]
   for old in pairs(pinned) do
     local revision = tonumber(redis.call('HGET', key('readings', version), old) or 1)
     local is_meant = digests[old] or digests[''] or old == ''
