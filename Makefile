@@ -53,7 +53,7 @@ $(UV):
 	@$(BIN)/pip install --quiet uv
 
 $(RUNS): pyproject.toml requirements.lock | $(UV)
-	@echo "==> Installing anchorsmith and what it needs, without the developer tools (600 MB)"
+	@echo "==> Installing anchorsmith and what it needs, without the developer tools"
 	@$(UV) pip install --quiet --python $(BIN)/python --constraint requirements.lock -e .
 	@touch $@
 

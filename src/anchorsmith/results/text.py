@@ -75,9 +75,9 @@ def _anchor_set(result: v1.AnchorSet) -> str:
 @text.register
 def _check(check: v1.Check) -> str:
     spec, checked = check.spec, check.checked
+    failures = [f"{failure[:1].upper()}{failure[1:]}." for failure in check.failures]
     reasons = [
-        *(f"{failure[:1].upper()}{failure[1:]}." for failure in check.failures),
-        share_missed(spec, missed(checked.metrics)),
+        *(failures or [share_missed(spec, missed(checked.metrics))]),
         meaning_of_missed(spec),
         *check.notes,
     ]
@@ -88,10 +88,11 @@ def _check(check: v1.Check) -> str:
         if check.passed
         else "Failed: the anchors miss a threshold."
     )
+    evidence = prose(f"The evidence is {contents(check.dataset)}, {resizing(spec)}.")
+    scored = table(metrics_rows({checked.title: checked.metrics}, spec))
     return paragraphs(
         _lead(headline, reasons),
-        prose(f"The evidence is {contents(check.dataset)}, {resizing(spec)}.")
-        + f"\n{table(metrics_rows({checked.title: checked.metrics}, spec))}\n{prose(measures(spec))}",
+        f"{evidence}\n{scored}\n{prose(measures(spec))}",
         "By class and by size:\n"
         + breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False)),
         problems(check.dataset),
