@@ -234,7 +234,7 @@ def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):
     )
     server = "--server", service.address
     failed = cli("check", source, "--config", config, *server)
-    assert (failed.returncode, "a positive is" in failed.stdout) == (1, True)
+    assert (failed.returncode, "training boxes are missed" in failed.stdout) == (1, True)
 
     saved = write(
         tmp_path / "r.json", cli("fit", source, "--config", config, "--json", *server).stdout
