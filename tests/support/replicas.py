@@ -70,14 +70,15 @@ class Managed(Pair):
     def lose_primary(self):
         self.wait_for_replica()
         self.stack.send(self.primary.process)
-        self.replica.redis.replicaof("NO", "ONE")
-        self.wait_for_swap()
-        self.address.target = self.primary.port
+        self._promote()
         self.replica.start("--replicaof", "127.0.0.1", self.primary.port)
 
     def move_address(self):
         """The old primary runs on as if it were one."""
         self.wait_for_replica()
+        self._promote()
+
+    def _promote(self):
         self.replica.redis.replicaof("NO", "ONE")
         self.wait_for_swap()
         self.address.target = self.primary.port

@@ -11,17 +11,16 @@ from anchorsmith import v1
 from anchorsmith.cli.options import Decorator
 from anchorsmith.errors import invalid
 from anchorsmith.files import write_whole
-from anchorsmith.results.saved import to_json
+from anchorsmith.results.saved import REPORT_SUFFIXES, to_json
 from anchorsmith.results.text import text
 
-REPORTS = (".html", ".htm", ".png", ".svg")
 LARGEST_BYTES = 64 << 20
 
 
 def option(with_reports: bool = False) -> Decorator:
     def check(context: click.Context, _: object, paths: tuple[Path, ...]) -> tuple[Path, ...]:
         for path in () if context.resilient_parsing else paths:
-            _check(path, (".json", *REPORTS * with_reports))
+            _check(path, (".json", *REPORT_SUFFIXES * with_reports))
         return paths
 
     more = ", or a report as .html, .png or .svg. Repeat for more" if with_reports else ""
@@ -46,7 +45,7 @@ def show(outcome: Message, as_json: bool, outputs: Iterable[Path]) -> None:
 
 def save(outcome: Message, outputs: Iterable[Path]) -> None:
     for path in outputs:
-        if isinstance(outcome, v1.AnchorSet) and path.suffix.lower() in REPORTS:
+        if isinstance(outcome, v1.AnchorSet) and path.suffix.lower() in REPORT_SUFFIXES:
             from anchorsmith.results.report import write_report
 
             write_report(outcome, path)

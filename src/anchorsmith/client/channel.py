@@ -71,7 +71,7 @@ class Channel:
         self.metadata = [("authorization", f"Bearer {token}")] if token else []
         self.is_unreachable = False
         """Whether the last attempt found nothing to connect to."""
-        self._server, self.patience_seconds, self._logged_for = server, patience_seconds, 0.0
+        self._server, self._patience, self._logged_for = server, patience_seconds, 0.0
 
     def call(self, method: str, request: Callable[[], object], timeout: float) -> Any:
         """Every method is safe to repeat, since a new job always carries a `request_id`."""
@@ -85,13 +85,13 @@ class Channel:
                 self.pause_or_raise(failure, start)
             else:
                 self.is_unreachable = False
-                self.patience_seconds = max(self.patience_seconds, OUTAGE_SECONDS)
+                self._patience = max(self._patience, OUTAGE_SECONDS)
                 return reply
 
     def pause_or_raise(self, failure: Any, failing_since: float) -> None:
         waited, is_tls = time.monotonic() - failing_since, "handshake" in str(failure.details())
         self.is_unreachable = "failed to connect" in str(failure.details())
-        patience = SILENT_SECONDS if is_tls else self.patience_seconds
+        patience = SILENT_SECONDS if is_tls else self._patience
         if failure.code().name not in PASSING or waited > patience:
             raise self._error(failure) from None
         if waited > SILENT_SECONDS and self._logged_for != failing_since:

@@ -13,6 +13,7 @@ from anchorsmith.files import read_whole, to_text
 from anchorsmith.spec.options import Location
 
 FORMAT_VERSION = 1
+REPORT_SUFFIXES = (".html", ".htm", ".png", ".svg")
 LARGEST_BYTES = 1 << 30
 WITH_ZEROS: Any = {
     "including_default_value_fields"

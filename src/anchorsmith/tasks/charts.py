@@ -67,15 +67,12 @@ def _training(current: Scores, fitted: Scores, anchors: F64) -> v1.TrainingChart
             missed=part(np.asarray(~by_level.any(axis=0))),
         )
 
-    is_same = np.array_equal(current.anchors, fitted.anchors) and (
-        current.served.overall == fitted.served.overall
-    )
     return v1.TrainingChart(
         low_px=2**low,
         high_px=2**high,
         density=_as_bytes(np.sqrt(counts / counts.max())),
         current=assignment(current),
-        fitted=None if is_same else assignment(fitted),
+        fitted=None if fitted.is_same_as(current) else assignment(fitted),
     )
 
 

@@ -103,6 +103,11 @@ class Scores:
         )
         return Shares.of(found.served, found.seen, found.annotated, least)
 
+    def is_same_as(self, other: "Scores") -> bool:
+        """Equal anchors can still differ by their masks."""
+        is_equal = np.array_equal(self.anchors, other.anchors)
+        return is_equal and self.served.overall == other.served.overall
+
     def overall(self) -> v1.Metrics:
         (metrics,) = self.metrics((0, 1))
         if self.scorer.spec.detector:

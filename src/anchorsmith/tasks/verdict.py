@@ -4,6 +4,8 @@ A trainer learns nothing, or little, from such a box. A higher mean IoU alone do
 because in training runs it did not reliably give a better detector.
 """
 
+import numpy as np
+
 from anchorsmith import v1
 from anchorsmith.engine.gains import (
     OVERALL_GAIN,
@@ -51,7 +53,7 @@ def _shares(current: Scores, fitted: Scores) -> list[str]:
     """The share missed before and after: of all boxes, and of the classes that change most."""
     spec, before, after = current.scorer.spec, current.served, fitted.served
     first = share_missed(spec, 1 - before.overall)
-    if not (_is_same(current, fitted) and before.overall == after.overall):
+    if not fitted.is_same_as(current):
         first += f" With the new anchors, {1 - after.overall:.1%} are."
     names, sentences = current.scorer.boxes.class_names, [first]
     for verb, classes in (("falls", helped(before, after)), ("rises", helped(after, before))):
@@ -74,7 +76,7 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
         reasons.append(
             f"The gain is worth a change: no class of {SIZEABLE_CLASS} or more boxes loses any."
         )
-    elif has_idle_anchor or not _is_same(current, fitted):
+    elif has_idle_anchor or not np.array_equal(current.anchors, fitted.anchors):
         reasons.append("The new anchors gain too few boxes to be worth a change.")
     else:
         reasons.append(
@@ -100,7 +102,3 @@ def _for_a_trainer(current: Scores, fitted: Scores, forgone: Shares | None) -> l
             f"{1 - before.by_class[loser]:.1%} to {1 - forgone.by_class[loser]:.1%}."
         )
     return reasons
-
-
-def _is_same(current: Scores, fitted: Scores) -> bool:
-    return bool(current.anchors.tolist() == fitted.anchors.tolist())

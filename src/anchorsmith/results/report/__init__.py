@@ -9,13 +9,14 @@ from anchorsmith.files import write_whole
 from anchorsmith.results.phrases import contents, resizing, word_for_missed
 from anchorsmith.results.report import pictures
 from anchorsmith.results.report.training import by_level
+from anchorsmith.results.saved import REPORT_SUFFIXES
 from anchorsmith.results.story import story
 
 
 def write_report(result: v1.AnchorSet, path: Path) -> None:
     """The suffix of `path` says what to write."""
     suffix = path.suffix.lower()
-    if suffix not in (".html", ".htm", ".png", ".svg"):
+    if suffix not in REPORT_SUFFIXES:
         raise invalid(f"{path} must end in .html, .png or .svg")
     if not result.charts.density:
         raise invalid("this result has no charts; save it whole, with `anchorsmith fit --json`")

@@ -1,9 +1,8 @@
 """The pictures of a report."""
 
-import math
-
 from anchorsmith import v1
 from anchorsmith.results.report.canvas import INK, Canvas, Shape, Text, blend
+from anchorsmith.results.report.plot import SizePlot
 
 FITTED, FAINT, GRID = "#e8590c", "#9aa5b1", "#e4e7eb"
 PALEST, DARKEST = (222, 236, 249), (16, 78, 139)
@@ -13,39 +12,17 @@ def density(result: v1.AnchorSet) -> Canvas:
     """Where the boxes are, on log axes, with the current and the fitted anchors."""
     charts, (left, top, side) = result.charts, (56, 76, 512)
     canvas = Canvas(600, 640, "The density of box sizes, with the anchors")
-    low, high = math.log2(charts.low_px), math.log2(charts.high_px)
-
-    def along(px: float) -> float:
-        return max(math.log2(px) - low, 0) / (high - low) * side
-
-    for power in range(round(low), round(high) + 1, math.ceil((high - low) / 12)):
-        at, label = along(2**power), f"{2**power:g}"
-        canvas.add(
-            Shape("rect", left + at, top, 1, side, GRID),
-            Shape("rect", left, top + side - at, side, 1, GRID),
-        )
-        canvas.add(
-            Text(left + at, top + side + 14, label, "middle"),
-            Text(left - 8, top + side - at, label, "end"),
-        )
-    cells = math.isqrt(len(charts.density))
-    step = side / cells
-    for place, shade in enumerate(charts.density):
-        if shade:
-            row, column = divmod(place, cells)
-            colour = blend(PALEST, DARKEST, shade / 255)
-            canvas.add(
-                Shape(
-                    "rect", left + column * step, top + side - (row + 1) * step, step, step, colour
-                )
-            )
+    plot = SizePlot(charts, left, top, side)
+    for label, x, y in plot.ticks(12):
+        canvas.add(Shape("rect", x, top, 1, side, GRID), Shape("rect", left, y, side, 1, GRID))
+        canvas.add(Text(x, top + side + 14, label, "middle"), Text(left - 8, y, label, "end"))
+    for place, shade in plot.occupied():
+        canvas.add(plot.cell(place, blend(PALEST, DARKEST, shade / 255)))
 
     for anchor in result.baseline.anchors:
-        canvas.add(
-            _mark(left + along(anchor.width), top + side - along(anchor.height), fitted=False)
-        )
+        canvas.add(_mark(*plot.point(anchor.width, anchor.height), fitted=False))
     for anchor in (anchor for level in result.levels for anchor in level.anchors):
-        x, y = left + along(anchor.width), top + side - along(anchor.height)
+        x, y = plot.point(anchor.width, anchor.height)
         canvas.add(_mark(x, y, fitted=True))
         if anchor in result.baseline.anchors:
             canvas.add(Shape("rect", x - 3, y - 3, 6, 6, "white", INK))

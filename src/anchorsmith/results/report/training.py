@@ -1,13 +1,13 @@
 """The picture of the boxes that a trainer sees: a row for each set of anchors, with a panel for
 each level and one for the boxes that no level serves."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from anchorsmith import v1
 from anchorsmith.results.phrases import word_for_missed
 from anchorsmith.results.report.canvas import Canvas, Shape, Text, blend
 from anchorsmith.results.report.pictures import DARKEST, FITTED, GRID
+from anchorsmith.results.report.plot import SizePlot
 
 WIDTH, MARGIN, LARGEST_PANEL = 1080, 40, 230
 WHITE, GREY, RED = (255, 255, 255), (150, 160, 170), (201, 42, 42)
@@ -34,34 +34,20 @@ def by_level(result: v1.AnchorSet) -> Canvas:
         for column, (name, part, colour, own) in enumerate(panels):
             left = column * step + MARGIN
             canvas.add(Text(left, top - 14, f"{name}: {part.share:.1%}", size=12))
-            canvas.add(*_panel(chart, part, colour, own, (left, top, side)))
+            canvas.add(*_panel(SizePlot(chart, left, top, side), part, colour, own))
     return canvas
 
 
 def _panel(
-    chart: v1.TrainingChart,
-    part: v1.TrainingChart.Part,
-    colour: Sequence[int],
-    anchors: list[v1.Anchor],
-    frame: tuple[float, float, float],
+    plot: SizePlot, part: v1.TrainingChart.Part, colour: Sequence[int], anchors: list[v1.Anchor]
 ) -> Iterator[Shape | Text]:
-    (left, top, side), cells = frame, math.isqrt(len(chart.density))
-    low, high, step = math.log2(chart.low_px), math.log2(chart.high_px), side / cells
-
-    def along(px: float) -> float:
-        return max(math.log2(px) - low, 0) / (high - low) * side
-
-    yield Shape("rect", left, top, side, side, stroke=GRID)
-    for power in range(round(low), round(high) + 1, math.ceil((high - low) / 4)):
-        at, label = along(2**power), f"{2**power:g}"
-        yield Text(left + at, top + side + 10, label, "middle", 11)
-        yield Text(left - 4, top + side - at, label, "end", 11)
-    occupied = [(place, shade) for place, shade in enumerate(chart.density) if shade]
-    for (place, shade), share in zip(occupied, part.cells, strict=True):
-        row, column = divmod(place, cells)
+    yield Shape("rect", plot.left, plot.top, plot.side, plot.side, stroke=GRID)
+    for label, x, y in plot.ticks(4):
+        yield Text(x, plot.top + plot.side + 10, label, "middle", 11)
+        yield Text(plot.left - 4, y, label, "end", 11)
+    for (place, shade), share in zip(plot.occupied(), part.cells, strict=True):
         hue = [grey + (own - grey) * share // 255 for grey, own in zip(GREY, colour, strict=True)]
-        fill = blend(WHITE, hue, 0.3 + 0.7 * shade / 255)
-        yield Shape("rect", left + column * step, top + side - (row + 1) * step, step, step, fill)
+        yield plot.cell(place, blend(WHITE, hue, 0.3 + 0.7 * shade / 255))
     for anchor in anchors:
-        x, y = left + along(anchor.width), top + side - along(anchor.height)
+        x, y = plot.point(anchor.width, anchor.height)
         yield Shape("ellipse", x - 4, y - 4, 8, 8, FITTED, "white")

@@ -93,7 +93,7 @@ class Database:
                 f"Redis's maxmemory-policy is {policy}, which can delete results and jobs; "
                 "set it to noeviction"
             )
-        its_own = int(FULL_AT * info.get("maxmemory", 0)) if info.get("maxmemory") else most_bytes
+        its_own = int(FULL_AT * info["maxmemory"]) if info.get("maxmemory") else most_bytes
         return Memory(info["used_memory"], min(most_bytes, its_own))
 
 
