@@ -39,13 +39,21 @@ services:
       ANCHORSMITH_ALLOW_ANONYMOUS: "true"
     ports: ["127.0.0.1:${PORT:-50051}:50051"]
 
-  worker:
+  worker: &worker
     <<: *anchorsmith
     command: [anchorsmith-worker]
     environment: *settings
     # It finishes its units first. A longer one is done again by another worker.
     stop_grace_period: 1m
     volumes: ["${DATASETS:-./data}:/data:ro"]
+
+  # Serves small jobs while long units keep the other workers busy.
+  short-worker:
+    <<: *worker
+    environment:
+      <<: *settings
+      ANCHORSMITH_SHORT_ONLY: "true"
+      ANCHORSMITH_CONCURRENCY: "1"
 
 volumes:
   redis:

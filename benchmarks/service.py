@@ -86,9 +86,8 @@ def overhead() -> None:
         # Restarts of one anchor are next to no work, so this times the handling of units alone.
         stats, tiny = redis.Redis.from_url(stack.redis_url), generate.voc(4)
         before, start = stats.info("cpu"), time.perf_counter()
-        for seed in range(20):
-            client.fit(tiny, anchors=1, restarts=128, seed=seed)
-        units, after = 20 * (8 + 4), stats.info("cpu")
+        jobs = [client.wait(client.submit(tiny, anchors=1, seed=seed)) for seed in range(40)]
+        units, after = sum(stage.units for job in jobs for stage in job.stages), stats.info("cpu")
         used = sum(after[key] - before[key] for key in ("used_cpu_sys", "used_cpu_user"))
         each = duration((time.perf_counter() - start) / units)
         yield [f"one empty unit (Redis CPU: {duration(used / units)})", "", each, ""]

@@ -2,12 +2,12 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: anchorsmith
-resources: [namespace.yaml, redis.yaml, front.yaml, worker.yaml]
+resources: [namespace.yaml, redis.yaml, front.yaml, worker.yaml, short-worker.yaml]
 # components: [keda]
 images:
   - name: anchorsmith
     newName: registry.example.com/anchorsmith
-    newTag: 0.2.0
+    newTag: 0.3.0
 configMapGenerator:
   - name: settings
     literals:

@@ -64,4 +64,4 @@ spec:
     - from:
         - podSelector:
             matchExpressions:
-              - {key: app, operator: In, values: [anchorsmith-front, anchorsmith-worker]}
+              - {key: app, operator: In, values: [anchorsmith-front, anchorsmith-worker, anchorsmith-short-worker]}

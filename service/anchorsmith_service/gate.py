@@ -74,6 +74,8 @@ class Gate(grpc.aio.ServerInterceptor):
         CALL_SECONDS.labels(method, code).observe(time.perf_counter() - start)
         if code in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
             log.warning("refused %s: %s", method, reason, extra=_who(caller, context))
+        elif reason in (Reason.OVER_BUDGET, Reason.BUSY):
+            log.warning("refused %s: %s", method, message, extra=_who(caller, context))
         elif method.startswith(("Delete", "Cancel")):
             name = printable(request.name[:400])
             log.info("%s %s: %s", method, name, reason or code, extra=_who(caller, context))

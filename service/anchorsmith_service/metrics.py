@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from anchorsmith.errors import invalid
-from anchorsmith.server.jobs.database import Database, key
+from anchorsmith.server.jobs.database import RELEASE, Database, key
 
 CALL_SECONDS = Histogram("anchorsmith_call_seconds", "gRPC calls to this front", ["method", "code"])
 ENDS = ("SUCCEEDED", "FAILED", "CANCELLED")
@@ -41,8 +41,8 @@ class _Stored(Collector):
 
     def _from_redis(self) -> Iterator[Metric]:
         with self._redis.pipeline(transaction=False) as batch:
-            batch.hgetall(key("counts")).zcard(key("leases")).zcard(key("workers"))
-            batch.zrange(key("ready"), 0, 0, withscores=True).time().info("memory")
+            batch.hgetall(key("counts")).zcard(key(RELEASE, "claims")).zcard(key("workers"))
+            batch.zrange(key(RELEASE, "waiting"), 0, 0, withscores=True).time().info("memory")
             stored, running, workers, oldest, (seconds, microseconds), memory = batch.execute()
 
         def count(name: str) -> int:
@@ -51,7 +51,7 @@ class _Stored(Collector):
         waited = seconds + microseconds / 1e6 - oldest[0][1] / 1000 if oldest else 0
         gauges = {
             "pending_units": ("Units of work, queued plus running", count("pending_units")),
-            "running_units": ("Units of work under a lease", running),
+            "running_units": ("Units of work that a worker has claimed", running),
             "oldest_waiting_seconds": ("How long the oldest ready unit has waited", waited),
             "live_workers": ("Healthy workers that were heard from in the last 7 s", workers),
             "active_jobs": ("Jobs queued or running", count("created") - sum(map(count, ENDS))),

@@ -10,8 +10,9 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from anchorsmith.errors import invalid
+from anchorsmith.server.jobs.broker import celery_app
 from anchorsmith.server.jobs.database import open_database
-from anchorsmith.server.jobs.queue import celery_app
+from anchorsmith.server.jobs.ledger import Ledger
 from anchorsmith.server.jobs.store import JobStore
 from anchorsmith.server.settings import Settings
 from anchorsmith.v1.service_pb2_grpc import add_AnchorServiceServicer_to_server
@@ -41,14 +42,14 @@ async def serve(settings: Settings) -> None:
     access = Access(settings)
     certificate = tls.certificate(settings) if settings.tls_cert or settings.tls_key else None
     database = open_database(settings)
-    queue = celery_app(database.primary)
-    feeds = Feeds(JobStore(database, settings))
+    jobs = JobStore(Ledger(database, celery_app(database.primary)), settings)
+    feeds = Feeds(jobs)
     readiness = health.aio.HealthServicer()
-    sweeper = Sweeper(database, settings, queue, readiness)
+    sweeper = Sweeper(database, jobs, readiness)
 
     options = OPTIONS | {"grpc.max_receive_message_length": settings.max_request_bytes}
     server = grpc.aio.server(interceptors=[Gate(access)], options=list(options.items()))
-    add_AnchorServiceServicer_to_server(Servicer(settings, database, queue, feeds, access), server)
+    add_AnchorServiceServicer_to_server(Servicer(settings, database, jobs, feeds, access), server)
     health_pb2_grpc.add_HealthServicer_to_server(readiness, server)
     names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)

@@ -4,7 +4,6 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 
-from celery import Celery
 from google.protobuf.empty_pb2 import Empty
 
 from anchorsmith import v1
@@ -12,7 +11,6 @@ from anchorsmith.detectors.export import export
 from anchorsmith.errors import invalid
 from anchorsmith.server.jobs.catalog import Catalog
 from anchorsmith.server.jobs.database import Database
-from anchorsmith.server.jobs.queue import wake
 from anchorsmith.server.jobs.store import JobStore
 from anchorsmith.server.jobs.uploads import Draft
 from anchorsmith.server.settings import Settings
@@ -29,11 +27,14 @@ DEFAULT_PAGE, LARGEST_PAGE, LARGEST_PAGE_OF_RESULTS = 50, 1000, 100
 
 class Servicer:
     def __init__(
-        self, settings: Settings, database: Database, queue: Celery, feeds: Feeds, access: Access
+        self, settings: Settings, database: Database, jobs: JobStore, feeds: Feeds, access: Access
     ) -> None:
-        self._settings, self._database, self._queue = settings, database, queue
-        self._feeds, self._access = feeds, access
-        self._jobs, self._catalog = JobStore(database, settings), Catalog(database)
+        self._settings = settings
+        self._database = database
+        self._jobs = jobs
+        self._feeds = feeds
+        self._access = access
+        self._catalog = Catalog(database)
 
     async def CreateJob(self, request: v1.CreateJobRequest, context: Context) -> v1.Job:
         caller = self._access.caller(context.invocation_metadata())
@@ -42,9 +43,7 @@ class Servicer:
             roots = roots_for(self._settings.root_list, caller.roots)
             job = new_job(request, caller.name(request.parent), roots)
             job.creator = caller.token_name
-            name, wake_ups = self._jobs.create(job, caller.roots, request.request_id)
-            wake(self._queue, wake_ups)
-            return self._jobs.get(name)
+            return self._jobs.get(self._jobs.create(job, caller.roots, request.request_id))
 
         return await to_thread(create)
 

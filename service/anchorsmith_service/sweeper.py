@@ -5,14 +5,11 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from celery import Celery
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from redis import RedisError
 
 from anchorsmith.server.jobs.database import Database
-from anchorsmith.server.jobs.queue import wake
 from anchorsmith.server.jobs.store import JobStore
-from anchorsmith.server.settings import Settings
 from anchorsmith_service.servicer import SERVICE
 
 PERIOD_SECONDS = 0.5
@@ -23,11 +20,10 @@ log = logging.getLogger(__name__)
 class Sweeper:
     """A sweep writes as a new job does, so health, /ready and `redis_up` all say if it worked."""
 
-    def __init__(
-        self, database: Database, settings: Settings, queue: Celery, readiness: Any
-    ) -> None:
-        self._database, self._store = database, JobStore(database, settings)
-        self._queue, self._readiness = queue, readiness
+    def __init__(self, database: Database, store: JobStore, readiness: Any) -> None:
+        self._database = database
+        self._store = store
+        self._readiness = readiness
         # Calls that wait for a silent Redis can fill the shared threads.
         self._thread = ThreadPoolExecutor(1)
         self.ready: bool | None = None
@@ -55,7 +51,4 @@ class Sweeper:
 
     def _sweep(self) -> None:
         self._database.count_replicas()
-        wake_ups, lost = self._store.sweep()
-        for job in lost:
-            log.info("a worker was lost; queueing its unit again", extra={"job": job})
-        wake(self._queue, wake_ups)
+        self._store.sweep()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from anchorsmith.pipeline.local import check, compare, fit, inspect, sweep
     from anchorsmith.results.result import Result
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AnchorsmithError",
     "Client",

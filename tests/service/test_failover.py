@@ -14,7 +14,8 @@ import pytest
 
 import anchorsmith
 from anchorsmith import Client, ServiceError
-from anchorsmith.server.jobs.queue import TASK
+from anchorsmith.server.jobs.database import RELEASE
+from anchorsmith.server.jobs.routing import pool_name
 from support.datasets import pictures, write_voc
 from support.replicas import PASSWORD, Managed, Watched
 from support.stack import fetch, free_port, health, unnamed, until
@@ -71,6 +72,7 @@ def test_jobs_run_again_and_none_is_lost(stack, voc, kind, fault):
         assert client.result(result.message.name) == result
         assert seed % 10 or unnamed(result) == anchorsmith.fit(voc, seed=seed).message
     assert (worker.poll(), front.poll(), PASSWORD in stack.log) == (None, None, False)
+    until(lambda: "pong" in stack.celery("inspect", "ping"), RECOVERY_SECONDS)
 
 
 def test_an_idle_stack_gets_over_silent_connections(stack, voc):
@@ -128,12 +130,12 @@ def test_malformed_messages_stop_nothing(stack, voc):
     junk.append(b'{"body": "", "headers": 3, "properties": {"delivery_tag": "a"}}')
     envelope = {"body": "", "content-type": "application/json", "properties": {}}
     for number, headers in enumerate(
-        [3, None, {}, {"task": "other"}, {"task": TASK, "id": "a"}] * 4
+        [3, None, {}, {"task": "other"}, {"task": "anchorsmith.listing", "id": "a"}] * 4
     ):
         envelope["properties"] = {"delivery_tag": str(number), "delivery_info": {}}
         envelope["properties"]["body_encoding"] = "base64"
         junk.append(json.dumps({**envelope, "headers": headers}))
-    stack.redis.lpush("anchorsmith:wake", *junk * 4)
+    stack.redis.lpush(f"anchorsmith:{RELEASE}:short:1:{pool_name((str(stack.root),))}", *junk * 4)
     stack.client.fit(voc, timeout=30)
     assert (worker.poll(), front.poll(), health(stack.address)) == (None, None, "SERVING")
 
@@ -150,6 +152,7 @@ def test_the_documented_acl_is_enough(stack, voc):
     assert len(list(stack.client.results())) == stack.metrics(port)["live_workers"] == 1
     stack.client.delete(job.dataset_version, force=True)
     stack.client.delete(job.name)
+    assert "pong" in stack.celery("inspect", "ping", redis_url=url)
     # Redis 6 refuses the optional CLIENT SETINFO.
     assert {entry["object"] for entry in servers.primary.redis.acl_log()} <= {"client"}
 

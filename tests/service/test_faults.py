@@ -74,16 +74,19 @@ def test_a_worker_dies_with_a_task_that_it_has_not_begun(stack, voc, expected):
     stack.wait_for_idle_workers(1)
     stack.send(victim, signal.SIGSTOP)
     job = stack.client.submit(voc)
-    assert (job.state, stack.redis.llen("anchorsmith:wake")) == (v1.Job.QUEUED, 0)
+    assert (job.state, stack.queues()) == (v1.Job.QUEUED, [])
     stack.send(victim)
     stack.start_worker()
     recovers(stack, job, expected)
 
 
 def test_the_queue_is_deleted(stack, voc, expected):
-    stack.start(workers=0)
+    *_, (worker,) = stack.start()
+    stack.wait_for_idle_workers(1)
+    worker.terminate()
+    worker.wait()
     job = stack.client.submit(voc)
-    assert stack.redis.delete("anchorsmith:wake") == 1
+    assert stack.redis.delete(*stack.queues()) == 1
     stack.start_worker()
     recovers(stack, job, expected)
 
@@ -143,7 +146,6 @@ def test_a_full_redis_refuses_new_jobs_and_finishes_the_accepted(stack, voc, exp
         stack.redis.set("any", "thing")
     with pytest.raises(ServiceError, match="nearly full"):
         stack.client.submit(voc)
-    stack.redis.delete("anchorsmith:wake")
     stack.start_worker()
     until(lambda: all(stack.client.get(job.name).state == v1.Job.SUCCEEDED for job in accepted))
     recovers(stack, accepted[0], expected)

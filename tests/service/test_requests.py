@@ -55,8 +55,8 @@ def test_finished_jobs_expire_and_results_stay(stack, tmp_path):
     assert stack.client.result(job.name).message == job.result
     stack.client.delete(job.result_name)
     lasting = {key.decode() for key in stack.redis.scan_iter() if stack.redis.ttl(key) < 0}
-    assert lasting == {
-        f"anchorsmith:{name}" for name in ("layout", "sequence", "counts", "workers")
+    assert {key for key in lasting if "_kombu" not in key} == {
+        f"anchorsmith:{name}" for name in ("layout", "sequence", "counts", "workers", "offers")
     }
 
 

@@ -1,5 +1,6 @@
 """A client among other projects, proxies and restarts."""
 
+import json
 import os
 import shutil
 import signal
@@ -34,14 +35,32 @@ def test_a_small_job_passes_another_projects_backlog(stack, voc):
     assert sum(job.update_time.ToMilliseconds() < ended for job in done) < 10
 
 
-def test_a_small_job_passes_a_unit_that_never_ends(stack, voc):
+@pytest.mark.parametrize("project", ["default", "other"])
+def test_a_short_worker_takes_a_small_job_past_units_that_never_end(stack, voc, project):
     stack.start(workers=0)
     stack.spawn(faulty_worker.COMMAND)
+    stack.spawn(faulty_worker.COMMAND, short_only=True)
     hung = [stack.client.submit(voc, labels={"fault": "LISTING hang"}) for _ in range(2)]
-    until(lambda: stack.client.get(hung[0].name).state == v1.Job.RUNNING)
-    with Client(stack.address, project="other") as other:
-        other.fit(voc, timeout=10)
-    assert [stack.client.get(job.name).state for job in hung] == [v1.Job.RUNNING, v1.Job.QUEUED]
+    until(lambda: all(stack.client.get(job.name).state == v1.Job.RUNNING for job in hung))
+    with Client(stack.address, project=project) as client:
+        client.fit(voc, timeout=10)
+    setbacks = [each.message for job in hung for each in stack.client.get(job.name).setbacks]
+    assert [text.partition(" short-")[0] for text in setbacks] == [
+        "a unit took too long for the short worker"
+    ]
+
+
+def test_a_batch_queues_all_its_jobs_at_once(stack, voc):
+    port = free_port()
+    stack.start(workers=0, metrics_port=port)
+    entries = [{"source": str(voc), "seed": seed} for seed in range(60)]
+    listed = write(stack.folder / "batch.json", json.dumps({"datasets": entries}))
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(cli, "batch", listed, "--server", stack.address)
+        until(lambda: stack.metrics(port)["pending_units"] == 60)
+        stack.start_worker()
+        lines = running.result().stdout.splitlines()
+    assert [json.loads(line)["result"]["spec"].get("seed", 0) for line in lines] == list(range(60))
 
 
 def behind_nginx(stack, idle_seconds):

@@ -15,7 +15,7 @@ import pytest
 
 import anchorsmith
 from anchorsmith import Client, v1
-from anchorsmith.server.jobs.database import Database
+from anchorsmith.server.jobs.database import RELEASE, Database
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support import relay
 from support.datasets import pictures, write_coco, write_voc, yolo_text
@@ -58,10 +58,11 @@ def test_500_jobs_under_random_kills_and_failovers(stack, tmp_path, kind):
     for seed, job in enumerate(jobs):
         result = stack.client.wait(job.name).result
         assert unnamed(result) == anchorsmith.fit(sources[seed % 5], seed=seed).message
-    until(lambda: not stack.redis.exists("anchorsmith:wake"))
-    kinds = {key.decode().split(":")[1] for key in stack.redis.scan_iter()}
+    until(lambda: not stack.queues() and not stack.redis.keys(f"*:{RELEASE}:*"))
+    keys = [key.decode() for key in stack.redis.scan_iter() if b"_kombu" not in key]
+    kinds = {key.split(":")[1] for key in keys}
     lasting = {"job", "jobs", "request", "finished", "result", "results", "identities", "cache"}
-    assert kinds - {"workers", "rank", "replicated", "spare"} == lasting | {
+    assert kinds - {"workers", "offers", "replicated"} == lasting | {
         "layout",
         "sequence",
         "counts",
@@ -110,7 +111,8 @@ def test_a_small_job_passes_one_of_a_million_files(stack, tmp_path):
                 file.write(texts[number % 1000])
     small = write_voc(tmp_path / "small", pictures())
     stack.start()
-    stack.wait_for_idle_workers(1)
+    stack.start_worker(short_only=True)
+    stack.wait_for_idle_workers(2)
     huge, waits = stack.client.submit(tmp_path / "huge", resize="stretch"), []
     while stack.client.get(huge.name).state < v1.Job.SUCCEEDED:
         start = time.perf_counter()

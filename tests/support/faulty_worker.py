@@ -1,7 +1,7 @@
 """A real worker whose units misbehave when their job has a label that says so.
 
 The label `fault` is "STAGE ACTION". The action `pause` holds the first attempt at each unit of that
-stage, so that a test can strike there; `crash` and `hang` strike every attempt.
+stage, so that a test can strike there; `crash`, `raise` and `hang` strike every attempt.
 """
 
 import os
@@ -23,6 +23,8 @@ def misbehaving(stage, function):
         if where == v1.Progress.Stage.Name(stage):
             if action == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if action == "raise":
+                raise MemoryError
             marker = Path(context.job.labels.get("marker", "/"))
             if action == "hang" or not marker.exists():
                 if action == "pause":

@@ -130,11 +130,30 @@ class Stack:
     def wait_for_idle_workers(self, count):
         until(lambda: sum(c["cmd"] == "brpop" for c in self.redis.client_list()) >= count)
 
-    def spawn(self, command, **settings):
+    def queues(self):
+        """The keys of Celery's queues that hold a message."""
+        return [
+            key
+            for kind in ("short", "long")
+            for key in self.redis.keys(f"*:{kind}:*")
+            if self.redis.type(key) == b"list"
+        ]
+
+    def environment(self, **settings):
         ours = {f"ANCHORSMITH_{k.upper()}": str(v) for k, v in (self.settings | settings).items()}
+        return os.environ | ours
+
+    def celery(self, *words, **settings):
+        """What Celery's own command prints, in the service's environment."""
+        command = [sys.executable, "-m", "celery", "-A", "anchorsmith_worker", *words]
+        environment = self.environment(**settings)
+        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+
+    def spawn(self, command, **settings):
+        environment = self.environment(**settings)
         with open(self.folder / "log", "ab") as log:
             process = subprocess.Popen(
-                command, env=os.environ | ours, stdout=log, stderr=log, start_new_session=True
+                command, env=environment, stdout=log, stderr=log, start_new_session=True
             )
         self.processes.append(process)
         return process

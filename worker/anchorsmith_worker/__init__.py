@@ -1,1 +1,1 @@
-"""The Celery worker: thin wrappers around the stages of the pipeline."""
+"""The Celery worker. `celery.py` has the app, and `tasks.py` a task for each stage of a job."""

@@ -9,12 +9,11 @@ from anchorsmith import v1
 from anchorsmith.dataset import codec, upload
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
+from anchorsmith.errors import Reason, ServiceError
 from anchorsmith.pipeline import stages
-from anchorsmith.server.jobs.attempts import Attempts
 from anchorsmith.server.jobs.caches import ObjectCache, cached_outcome
 from anchorsmith.server.jobs.catalog import Catalog
-from anchorsmith.server.jobs.database import RELEASE, Database
-from anchorsmith.server.jobs.unit import Attempt
+from anchorsmith.server.jobs.database import RELEASE, Database, key
 from anchorsmith.server.jobs.uploads import read_upload
 from anchorsmith.server.settings import Settings
 from anchorsmith.spec import names
@@ -22,6 +21,9 @@ from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.roots import roots_for
 from anchorsmith.tasks.base import Inputs
+from anchorsmith_worker.claims import Claim
+
+SCRATCH_FIELDS_A_CALL = 4
 
 T = TypeVar("T")
 Plans = list[tuple[Overview, int]]
@@ -29,24 +31,36 @@ Plans = list[tuple[Overview, int]]
 
 
 class UnitContext:
-    def __init__(self, attempt: Attempt, database: Database, settings: Settings) -> None:
-        job = attempt.job
-        self.job, self.index, self.catalog = job, attempt.unit.index, Catalog(database)
+    def __init__(self, claim: Claim, database: Database, settings: Settings) -> None:
+        job = self.job = claim.job
+        self.index = claim.unit.index
+        self.catalog = Catalog(database)
         # Another release's front has other defaults, and may know other options.
-        self.spec = job.resolved_spec if attempt.created_by == RELEASE else resolve(job.spec)
-        self._database, self._project = database, names.project_of(job.name)
-        roots = roots_for(settings.root_list, attempt.roots)
-        self.locator = Locator(roots, ObjectCache(database, self._project, settings))
-        self._attempts = Attempts(database)
+        self.spec = job.resolved_spec if claim.created_by == RELEASE else resolve(job.spec)
+        self._database = database
+        self._project = names.project_of(job.name)
+        self.claim = claim
+        self._settings = settings
 
-    def raw(self, *fields: str) -> list[bytes]:
-        return list(self._attempts.scratch(self.job.name, fields))
+    @cached_property
+    def locator(self) -> Locator:
+        roots = roots_for(self._settings.root_list, self.claim.roots, self.claim.home)
+        return Locator(roots, ObjectCache(self._database, self._project, self._settings))
+
+    def raw(self, *fields: str) -> Iterator[bytes]:
+        """What finished units left in these fields of the job's scratch space."""
+        for start in range(0, len(fields), SCRATCH_FIELDS_A_CALL):
+            some = fields[start : start + SCRATCH_FIELDS_A_CALL]
+            for value in self._database.redis.hmget(key("scratch", self.job.name), some):
+                if value is None:
+                    raise ServiceError(Reason.WORK_FAILED, "the job's working data is gone")
+                yield value
 
     def one(self, field: str, shape: type[T]) -> T:
-        return codec.decode(self.raw(field)[0], shape)
+        return codec.decode(next(self.raw(field)), shape)
 
     def gather(self, field: str, units: int, shape: type[T]) -> Iterator[T]:
-        for data in self._attempts.scratch(self.job.name, [f"{field}:{i}" for i in range(units)]):
+        for data in self.raw(*(f"{field}:{index}" for index in range(units))):
             yield codec.decode(data, shape)
 
     def search(self, name: str) -> Search:

@@ -7,14 +7,16 @@ from anchorsmith.dataset import codec
 from anchorsmith.dataset.find.plan import plan
 from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline import stages
-from anchorsmith.server.jobs.attempts import JobOutput, UnitOutput
 from anchorsmith.spec.resolve import sources
 from anchorsmith.spec.tasks import task_of
 from anchorsmith.tasks.base import job_with_outcome, module_of
 from anchorsmith_worker import handover, reuse
 from anchorsmith_worker.context import UnitContext
+from anchorsmith_worker.outputs import JobOutput, UnitOutput
 
 Stage = v1.Progress
+LEAST_UNIT_SECONDS = 0.015
+"""A unit costs about 3 ms to send and to report."""
 
 
 def listing(context: UnitContext) -> UnitOutput:
@@ -27,8 +29,10 @@ def listing(context: UnitContext) -> UnitOutput:
     shards = [shard for _, some in plans for shard in some]
     scratch = {"plans": codec.encode([(overview, len(some)) for overview, some in plans])}
     scratch["was_pinned"] = b"1" if pinned else b"0"
-    if not any(locator.locate(shard.source)[0].cheap_to_open for shard in shards):
-        # Another worker would have to scan the archive again.
+    # Another worker would have to scan an archive again. And in a backlog, where all workers are
+    # busy anyway, sharing out two shards only makes the batch a tenth slower.
+    is_archive = not any(locator.locate(shard.source)[0].cheap_to_open for shard in shards)
+    if is_archive or (":long:" in context.claim.queue and len(shards) <= 2):
         for i, shard in enumerate(shards):
             scratch[f"parts:{i}"] = codec.encode(read_shard(shard, context.spec, locator))
         return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.tally.reuse())
@@ -56,7 +60,7 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
     if not (searches := module_of(inputs.spec).searches(inputs)):
         kept_under = cache_key if task_of(inputs.spec).fits else ""
         return JobOutput(job_with_outcome(inputs, {}), *inputs.pins(), kept_under)
-    units = stages.units(searches)
+    units = stages.units(searches, LEAST_UNIT_SECONDS)
     scratch = {f"search:{name}": codec.encode(search) for name, search in searches.items()}
     scratch |= {"units": codec.encode(units), "cache_key": cache_key.encode()}
     return UnitOutput(scratch, Stage.SEARCHING, len(units))
@@ -73,7 +77,7 @@ def scoring(context: UnitContext) -> JobOutput:
     units, inputs = context.one("units", list[stages.Unit]), context.inputs
     by_unit = context.gather("finalists", len(units), list[stages.Finalists])
     outcome = stages.finish(inputs, context.search, by_unit)
-    return JobOutput(outcome, *inputs.pins(), context.raw("cache_key")[0].decode())
+    return JobOutput(outcome, *inputs.pins(), next(context.raw("cache_key")).decode())
 
 
 STAGES: dict[int, Callable[[UnitContext], UnitOutput | JobOutput]] = {

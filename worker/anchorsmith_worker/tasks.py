@@ -1,90 +1,90 @@
-"""The Celery task: woken by a message, a process takes units for as long as there are any."""
+"""A Celery task for each stage of a job. It claims its unit, runs it and reports to the ledger."""
 
 import logging
-import time
+from contextlib import suppress
+from typing import Any
 
-from celery import Celery
+from billiard.exceptions import TimeLimitExceeded, WorkerLostError
+from celery import Task, signals
 from redis import RedisError
 
-from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
-from anchorsmith.server.jobs.attempts import Attempts, UnitOutput
-from anchorsmith.server.jobs.database import Database
-from anchorsmith.server.jobs.queue import TASK, celery_app, wake
-from anchorsmith.server.jobs.unit import Attempt
-from anchorsmith.server.settings import Settings
+from anchorsmith.server.jobs.unit import Unit, task_name
 from anchorsmith.storage.roots import Roots
+from anchorsmith_worker.celery import app, database, ledger, settings
+from anchorsmith_worker.claims import Claim, Claims
 from anchorsmith_worker.context import UnitContext
-from anchorsmith_worker.heartbeat import heartbeat
-from anchorsmith_worker.lease import holding
-from anchorsmith_worker.slots import Slots
+from anchorsmith_worker.outputs import JobOutput, UnitOutput
+from anchorsmith_worker.renewal import renewing
 from anchorsmith_worker.stages import STAGES
 
-TASK_SECONDS = 1.0
-"""After this a task takes no further unit and leaves a message, so that its worker can stop."""
-
+claims = Claims(ledger, settings)
 log = logging.getLogger(__name__)
 
 
-def worker_app(database: Database, settings: Settings) -> Celery:
-    app = celery_app(database.primary)
-    # The lease enforces a unit's limit. This one is for a process too stuck to run that thread.
-    app.conf.task_time_limit = 2 * settings.unit_seconds + 10
-    app.steps["consumer"].add(heartbeat(app, database, settings))
-    runner = _Runner(app, database, settings)
-
-    @app.task(name=TASK, shared=False)
-    def work() -> None:
-        try:
-            runner.work()
-        except RedisError as error:
-            log.warning("lost Redis; the sweeper will queue the work again: %s", error)
-
-    return app
+def run_unit(task: "Task[Any, str]", job: str, index: int, run: int) -> str:
+    """Returns what became of the unit, for Flower to show."""
+    request: Any = task.request
+    unit = Unit(job, STAGE_OF_TASK[task.name], index, run)
+    claim = claims.claim(unit, request.delivery_info["routing_key"], request.id, request.hostname)
+    if not claim:
+        return "no longer needed"
+    with renewing(claim, claims, app):
+        output = _run_stage(claim)
+    claims.finish(claim, output)
+    return "done"
 
 
-class _Runner:
-    def __init__(self, app: Celery, database: Database, settings: Settings) -> None:
-        self._app, self._database, self._settings = app, database, settings
-        self._attempts, self._slots = Attempts(database), Slots(settings.concurrency)
-        self._roots = Roots(settings.root_list)
+STAGE_OF_TASK = {task_name(stage): stage for stage in STAGES}
+for name in STAGE_OF_TASK:
+    app.task(
+        name=name,
+        bind=True,
+        shared=False,
+        autoretry_for=(ServiceError,),
+        max_retries=4,
+        default_retry_delay=1,
+        # Celery logs these as expected, without a traceback.
+        throws=(InputError, RedisError),
+    )(run_unit)
 
-    def work(self) -> None:
-        """It goes on past its time if it cannot leave a message."""
-        end, is_healthy = time.monotonic() + TASK_SECONDS, not self._roots.unmounted()
-        while time.monotonic() < end or not wake(self._app, 1):
-            with self._slots.claim() as has_slot:
-                offer = self._attempts.take(self._settings.lease_seconds, is_healthy, not has_slot)
-                wake(self._app, offer.wake_ups)
-                if offer.attempt:
-                    self._attempt(offer.attempt)
-                    continue
-            if not offer.has_more:
-                return
-            # Staying in the task leaves the messages to processes that can use them.
-            self._attempts.wait_as_spare()
 
-    def _attempt(self, attempt: Attempt) -> None:
-        about, stage = {"job": attempt.unit.job}, v1.Progress.Stage.Name(attempt.unit.stage).lower()
-        try:
-            with holding(attempt, self._attempts, self._settings):
-                output = STAGES[attempt.unit.stage](
-                    UnitContext(attempt, self._database, self._settings)
-                )
-        except AnchorsmithError as error:
-            log.info("%s failed: %s", stage, error, extra=about)
-            if error.reason == Reason.NOT_FOUND and (fault := self._roots.unmounted()):
-                error = InputError(error.reason, f"{error.message}; {fault}")
-            self._attempts.fail(attempt, error)
-        except RedisError:
-            raise
-        except Exception as error:
-            log.exception("%s crashed", stage, extra=about)
-            cause = f"{stage} hit {type(error).__name__}: {error}"
-            self._attempts.fail(attempt, ServiceError(Reason.WORK_FAILED, cause))
-        else:
-            if isinstance(output, UnitOutput):
-                self._attempts.finish(attempt, output)
-            else:
-                self._attempts.succeed(attempt, output)
-                log.info("done from the cache" if output.cache_hit else "done", extra=about)
+def _run_stage(claim: Claim) -> UnitOutput | JobOutput:
+    try:
+        return STAGES[claim.unit.stage](UnitContext(claim, database, settings))
+    except AnchorsmithError as error:
+        if error.reason == Reason.NOT_FOUND and (fault := Roots(settings.root_list).unmounted()):
+            raise InputError(error.reason, f"{error.message}; {fault}") from None
+        raise
+    except RedisError:
+        raise
+    except Exception as error:
+        task = task_name(claim.unit.stage)
+        log.exception("%s crashed", task, extra={"job": claim.unit.job})
+        cause = f"{task} hit {type(error).__name__}: {error}"
+        raise ServiceError(Reason.WORK_FAILED, cause) from error
+
+
+@signals.task_retry.connect
+def _on_retry(sender: Any, request: Any, reason: Any, **_: object) -> None:
+    _on_failure(sender, request.id, request.kwargs, reason.exc)
+
+
+@signals.task_failure.connect
+def _on_failure(
+    sender: Any, task_id: str, kwargs: dict[str, Any], exception: Exception, **_: object
+) -> None:
+    """Tells the ledger. Unlike a task's own hooks, the signals also come for a killed process."""
+    if isinstance(exception, AnchorsmithError):
+        error = exception
+    elif isinstance(exception, TimeLimitExceeded):
+        cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
+        error = ServiceError(Reason.WORK_FAILED, cause)
+    elif isinstance(exception, WorkerLostError):
+        cause = "a worker's process died or froze; it may have run out of memory"
+        error = ServiceError(Reason.WORK_FAILED, cause)
+    else:
+        error = ServiceError(Reason.WORK_FAILED, f"{type(exception).__name__}: {exception}")
+    # Without Redis the claim lapses, which has the same effect.
+    with suppress(RedisError):
+        claims.fail(Unit(stage=STAGE_OF_TASK[sender.name], **kwargs), task_id, error)

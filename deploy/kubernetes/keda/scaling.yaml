@@ -1,4 +1,4 @@
-# The queue's length would be the wrong signal: it holds two messages at most, whatever the backlog.
+# The queue's length would be the wrong signal: it holds a few messages, whatever the backlog.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: worker}

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,13 +17,16 @@ from anchorsmith.client.signals import exiting_on_sigterm
 from anchorsmith.errors import AnchorsmithError, Reason, exit_code, invalid
 from anchorsmith.pipeline.local import InProcess
 from anchorsmith.results.saved import to_json
-from anchorsmith.results.verbs import Verbs
 from anchorsmith.spec.options import LOCATIONS, OPTIONS
 from anchorsmith.spec.parsing import parse
 from anchorsmith.spec.tasks import TASKS
 
+if TYPE_CHECKING:
+    from anchorsmith.client.client import Client
+
 BY_FLAG = {options.flag_of(name).split("/")[0].removeprefix("--"): name for name in OPTIONS}
-AT_ONCE = 16
+ECHOED: tuple[str, ...] = ("source", "dataset", "version")
+CALLS_AT_ONCE = 16
 BUSY_SECONDS = 600
 """How long an entry waits for room on a service that is at its limits."""
 
@@ -44,29 +47,36 @@ def batch(file: Path, server: str | None, **given: Any) -> None:
         # Fail once, and not once an entry, if the service is not there.
         next(client.versions(), None)
 
-    def attempt(entry: Entry) -> tuple[Entry, int]:
-        line: Entry = {
-            name: entry[name] for name in ("source", "dataset", "version") if name in entry
-        }
-        try:
-            job = _fit(client or InProcess(), defaults | _options(entry, file.parent))
-        except AnchorsmithError as error:
-            failure = {"reason": error.reason, "message": error.message}
-            return {**line, "state": "FAILED", "error": failure}, exit_code(error)
-        done = {"state": "SUCCEEDED", "job": job.name, "cache_hit": job.cache_hit}
-        return {**line, **done, "result": json.loads(to_json(job.result))}, 0
+    def begin(entry: Entry) -> v1.Job:
+        """Queues the entry's job on the service. In-process, it runs the job."""
+        settings = defaults | _options(entry, file.parent)
+        source = settings.pop("source")
+        if client:
+            return _start(client, source, settings)
+        settings |= dict.fromkeys(("dataset", "version", "labels", "repin"))
+        return InProcess().run(v1.Spec.FIT, source, settings)
 
     from concurrent.futures import ThreadPoolExecutor
 
     codes = []
-    pool = ThreadPoolExecutor(AT_ONCE)
+    pool = ThreadPoolExecutor(CALLS_AT_ONCE)
     try:
         with exiting_on_sigterm():
-            for line, code in (pool.map if server else map)(attempt, entries):
+            # All are queued at once, so that the service sees the backlog and can scale to it.
+            jobs = [pool.submit(begin, entry) for entry in entries] if client else []
+            for place, entry in enumerate(entries):
+                line = {key: entry[key] for key in ECHOED if key in entry}
+                try:
+                    job = client.wait(jobs[place].result()) if client else begin(entry)
+                    line |= {"state": "SUCCEEDED", "job": job.name, "cache_hit": job.cache_hit}
+                    line["result"] = json.loads(to_json(job.result))
+                    codes.append(0)
+                except AnchorsmithError as error:
+                    line["state"] = "FAILED"
+                    line["error"] = {"reason": error.reason, "message": error.message}
+                    codes.append(exit_code(error))
+                    click.echo(f"Failed: {error.message}", err=True)
                 click.echo(json.dumps(line))
-                codes.append(code)
-                if code:
-                    click.echo(f"Failed: {line['error']['message']}", err=True)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         if client:
@@ -90,13 +100,11 @@ def _options(entry: Entry, folder: Path) -> Entry:
     return parsed
 
 
-def _fit(verbs: Verbs, entry: Entry) -> v1.Job:
-    source, deadline = entry.pop("source"), time.monotonic() + BUSY_SECONDS
-    if isinstance(verbs, InProcess):
-        entry |= dict.fromkeys(("dataset", "version", "labels", "repin"))
+def _start(client: "Client", source: str, settings: Entry) -> v1.Job:
+    deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
-            return verbs.run(v1.Spec.FIT, source, entry)
+            return client.start(v1.Spec.FIT, source, settings)
         except AnchorsmithError as error:
             if error.reason != Reason.BUSY or time.monotonic() > deadline:
                 raise

@@ -11,6 +11,7 @@ from anchorsmith.cli import options, output
 from anchorsmith.cli.help import command
 from anchorsmith.cli.progress import describe, show_progress
 from anchorsmith.errors import invalid, printable
+from anchorsmith.results.history import history_table
 from anchorsmith.results.saved import to_json
 from anchorsmith.results.tables import table
 from anchorsmith.results.text import text
@@ -33,7 +34,7 @@ def submit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
 @output.option(with_reports=True)
 @options.as_json
 def get(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) -> None:
-    """Print a job as it stands, with its result if it has one."""
+    """Print a job as it stands: how each stage went, and its result if it has one."""
     _print(options.connect(server).get(job), as_json, outputs)
 
 
@@ -99,10 +100,14 @@ def _print(job: v1.Job, as_json: bool, outputs: tuple[Path, ...]) -> None:
     click.echo(f"{job.name}: {_state(job)}")
     if job.creator:
         click.echo(f"Created by {job.creator}")
+    if job.obstacle:
+        click.echo(f"Waiting: {printable(job.obstacle)}")
     if job.HasField("error"):
         click.echo(job.error.message)
-    elif outcome := job.WhichOneof("outcome"):
-        click.echo(f"\n{text(getattr(job, outcome))}")
+    if history := history_table(job):
+        click.echo(f"\n{history}")
+    if job.state == v1.Job.SUCCEEDED:
+        click.echo(f"\n{text(getattr(job, str(job.WhichOneof('outcome'))))}")
 
 
 def _state(job: v1.Job) -> str:

@@ -30,22 +30,34 @@ class Awaited:
     def __init__(self, channel: Channel) -> None:
         self._channel, self._entries = channel, set[Entry]()
 
-    @contextmanager
-    def holding(self, request: v1.CreateJobRequest, has_own_id: bool) -> Iterator[Entry]:
-        self._entries.add(entry := Entry(request, has_own_id))
+    def create(self, request: v1.CreateJobRequest, has_own_id: bool, timeout: float) -> v1.Job:
+        """Creates a job, which is awaited from before the service answers until it is forgotten."""
+        entry = Entry(request, has_own_id)
+        self._entries.add(entry)
         try:
-            yield entry
-        except BaseException as stop:
-            if not isinstance(stop, Exception):
-                self.cancel_all()
-            raise
-        finally:
+            job: v1.Job = self._channel.call("CreateJob", lambda: request, timeout)
+        except Exception:
             self._entries.discard(entry)
+            raise
+        entry.name = job.name
+        return job
+
+    def forget(self, name: str) -> None:
+        self._entries -= {entry for entry in self._entries.copy() if entry.name == name}
+
+    @contextmanager
+    def cancelling_on_interrupt(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, SystemExit):
+            self.cancel_all()
+            raise
 
     def cancel_all(self) -> None:
         """A job with the user's own request id is deleted, so that the request can run again."""
         deadline = time.monotonic() + CANCEL_SECONDS
         for entry in self._entries.copy():
+            self._entries.discard(entry)
             if not entry.name and self._channel.is_unreachable:
                 continue
             try:

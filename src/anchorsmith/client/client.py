@@ -1,6 +1,7 @@
 """A typed client of the service."""
 
 import hashlib
+import logging
 import os
 import re
 import time
@@ -20,6 +21,7 @@ from anchorsmith.errors import (
     error_for,
     invalid,
     needing_packages,
+    printable,
 )
 from anchorsmith.results.result import FINISHED, Result
 from anchorsmith.results.verbs import OnProgress, Source, Verbs
@@ -31,6 +33,8 @@ from anchorsmith.spec.tasks import TASKS
 
 UPLOAD_CHUNK_BYTES = 512 << 10
 UPLOAD_SECONDS = 3600
+
+log = logging.getLogger("anchorsmith")
 
 
 class Client(Verbs):
@@ -77,15 +81,14 @@ class Client(Verbs):
         progress: OnProgress | None = None,
     ) -> v1.Job:
         """Submit and wait. Ctrl-C or SIGTERM cancels the job."""
+        with exiting_on_sigterm(), self._awaited.cancelling_on_interrupt():
+            return self.wait(self.start(task, source, options), progress)
+
+    def start(self, task: v1.Spec.Task, source: Source, options: Mapping[str, Any]) -> v1.Job:
+        """Queue a job that `wait` will be called for. Until then, `cancel_awaited` cancels it."""
         TASKS[task].refuse_others(options)
-        with exiting_on_sigterm():
-            request = self._request(source, task, options)
-            with self._awaited.holding(
-                request, has_own_id=bool(options.get("request_id"))
-            ) as entry:
-                job = self._call("CreateJob", request)
-                entry.name = job.name
-                return self.wait(job, progress)
+        request = self._request(source, task, options)
+        return self._awaited.create(request, bool(options.get("request_id")), self._timeout)
 
     def cancel_awaited(self) -> None:
         """Cancel the jobs that calls such as `fit` are waiting for, in any thread."""
@@ -102,6 +105,14 @@ class Client(Verbs):
     def watch(self, job: str | v1.Job) -> Iterator[v1.Job]:
         """Snapshots as the job changes, ending with the finished one. A broken stream resumes."""
         snapshot = self.get(job) if isinstance(job, str) else job
+        obstacle = ""
+        for each in self._snapshots(snapshot):
+            if each.obstacle not in ("", obstacle):
+                log.warning("The job waits: %s.", printable(each.obstacle))
+            obstacle = each.obstacle
+            yield each
+
+    def _snapshots(self, snapshot: v1.Job) -> Iterator[v1.Job]:
         yield snapshot
         failing_since = None
         while snapshot.state not in FINISHED:
@@ -122,6 +133,7 @@ class Client(Verbs):
         for snapshot in self.watch(job):
             if progress and snapshot.state == v1.Job.RUNNING:
                 progress(snapshot.progress)
+        self._awaited.forget(snapshot.name)
         return succeeded(snapshot)
 
     def jobs(

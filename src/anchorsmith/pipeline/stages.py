@@ -50,15 +50,19 @@ Unit = list[Restarts]
 SearchByName = Callable[[str], Search]
 
 
-def units(searches: Searches) -> list[Unit]:
-    """Short enough for projects to take turns. Small searches share one, since each has a cost."""
+def units(searches: Searches, least_seconds: float = 0.0) -> list[Unit]:
+    """Cuts the searches into units that are short enough for jobs to take turns.
+
+    Each unit has a cost, so small searches share one, and none is cut below `least_seconds`.
+    """
     total = sum(search.goal.restarts for search in searches.values())
     most = max(total // UNITS_WANTED, FEWEST_RESTARTS_A_UNIT)
     listed: list[Unit] = []
     room = 0.0
     for place, (name, search) in enumerate(searches.items()):
-        affordable = int(UNIT_SECONDS / restart_seconds(search))
-        size = max(min(most, affordable), math.ceil(total / MOST_UNITS))
+        seconds = restart_seconds(search)
+        fewest = max(int(least_seconds / seconds), math.ceil(total / MOST_UNITS))
+        size = max(min(most, int(UNIT_SECONDS / seconds)), fewest)
         for first in range(0, search.goal.restarts, size):
             end = min(first + size, search.goal.restarts)
             if (load := (end - first) / size) > room:

@@ -1,4 +1,4 @@
-"""Logging for the front and the workers. Pass any of `EXTRAS` in `extra`."""
+"""Logging for the front and the workers. Pass `history` or any of `EXTRAS` in `extra`."""
 
 import json
 import logging
@@ -19,6 +19,7 @@ class _Formatter(logging.Formatter):
             "level": record.levelname,
             **{name: getattr(record, name, None) for name in EXTRAS},
             "message": record.getMessage(),
+            "history": getattr(record, "history", None),
             "traceback": record.exc_info and self.formatException(record.exc_info),
         }
         present = {name: value for name, value in fields.items() if value}

@@ -17,6 +17,7 @@ class Settings(FromEnvironment, frozen=True):
     host: str = "127.0.0.1"
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 50051
     concurrency: Count = os.cpu_count() or 1
+    short_only: bool = False
     lease_seconds: Seconds = 5.0
     unit_seconds: Seconds = 1800.0
     job_seconds: Seconds = 7 * 24 * 3600.0

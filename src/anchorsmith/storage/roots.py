@@ -9,9 +9,11 @@ from anchorsmith.storage import paths
 
 
 class Roots:
-    def __init__(self, roots: Iterable[str], within: "Roots | None" = None) -> None:
-        """A path must also lie under the roots `within`."""
-        self.places, self._within = [_real(root) for root in roots], within
+    def __init__(self, roots: Iterable[str], within: "Roots | None" = None, home: str = "") -> None:
+        """A path must also lie under the roots `within`. A relative one starts at `home`."""
+        self.places = [real_path(root) for root in roots]
+        self.home = home or next(iter(self.places), "")
+        self._within = within
 
     def existing(self) -> list[str]:
         """The roots in full. Raises for a folder that is not there."""
@@ -37,14 +39,11 @@ class Roots:
         return ""
 
     def absolute(self, location: str) -> str:
-        """A relative path starts at the first root."""
-        if paths.bucket(location) or not self.places:
-            return location
-        return os.path.join(self.places[0], location)
+        return location if paths.bucket(location) else os.path.join(self.home, location)
 
     def check(self, path: str) -> str:
         """The real path, with links followed. Raises unless it lies under a root."""
-        real = self._within.check(path) if self._within else _real(path)
+        real = self._within.check(path) if self._within else real_path(path)
         if not any(paths.inside(real).startswith(paths.inside(place)) for place in self.places):
             raise InputError(
                 Reason.OUTSIDE_ROOTS,
@@ -54,11 +53,11 @@ class Roots:
         return real
 
 
-def roots_for(own: list[str], of_token: list[str] | None) -> Roots | None:
+def roots_for(own: list[str], of_token: list[str] | None, home: str = "") -> Roots | None:
     """A process's roots, narrowed by a token's. None for a front that has neither."""
-    outer = Roots(own) if own else None
+    outer = Roots(own, home=home) if own else None
     return outer if of_token is None else Roots(of_token, outer)
 
 
-def _real(path: str) -> str:
+def real_path(path: str) -> str:
     return paths.normal(path) if paths.bucket(path) else Path(os.path.realpath(path)).as_posix()

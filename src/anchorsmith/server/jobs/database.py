@@ -15,9 +15,12 @@ from anchorsmith.server.settings import Settings
 
 PREFIX = "anchorsmith:"
 CHANGES = PREFIX + "changes"
-SCRIPTS = "base usage uploads pins results objects turns jobs workers units sweep dispatch"
+SCRIPTS = (
+    "base usage uploads pins results objects history ledger jobs units outcomes workers sweep "
+    "dispatch"
+)
 RELEASE = __version__
-"""A job's working data is read only by the release that wrote it."""
+"""Each release has its own queues and ledger, since a job's working data is private to it."""
 FULL_AT = 0.75
 """Of Redis's `maxmemory`. The rest is for the jobs that were already accepted."""
 MOST_LAG_SECONDS = 2
@@ -48,12 +51,20 @@ class Database:
         self.primary = Primary(url)
         self.redis: Any = redis.Redis.from_pool(self.primary.pool())
         sources = (files(__package__).joinpath(f"lua/{name}.lua") for name in SCRIPTS.split())
-        script = "\n".join(source.read_text("utf-8") for source in sources)
+        texts = [source.read_text("utf-8") for source in sources]
+        script = "\n".join([f"local RELEASE = {RELEASE!r}", *texts])
         self._script = self.redis.register_script(script)
         self._replicas, self._replicas_of, self._counted_at = 0, "", 0.0
 
     def step(self, step: str, /, **arguments: object) -> Any:
-        """An argument that is a dict becomes a table, or nil if it is empty."""
+        """Runs a step that leaves nothing in the outbox, and returns its reply."""
+        return self.step_with_outbox(step, arguments)[0]
+
+    def step_with_outbox(self, step: str, arguments: dict[str, object]) -> Any:
+        """Returns the step's reply, followed by the three lists of the outbox.
+
+        An argument that is a dict becomes a table, or nil if it is empty.
+        """
         flat: list[Any] = [step]
         for name, value in arguments.items():
             if isinstance(value, dict):

@@ -1,9 +1,12 @@
 """Connections that follow Redis's primary. The job store and Celery's queue both use these.
 
 A timeout, an answer from a replica, or a new address from Sentinel casts doubt on every connection
-that this process has, and each is replaced before its next use. So a failover costs one wait.
+that this process and its forks have, and each is replaced before its next use. So a failover costs
+one wait.
 """
 
+import ctypes
+import mmap
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -25,8 +28,9 @@ class Primary:
     def __init__(self, url: str) -> None:
         address = parse(url)
         self.timeout_seconds: float = address.options["socket_timeout"]
-        self.generation = 0
-        """Connections of an earlier one are in doubt."""
+        self.db: int = address.options.get("db", 0)
+        self.generation = ctypes.c_uint64.from_buffer(mmap.mmap(-1, 8))
+        """Connections of an earlier one are in doubt. Forks share this memory."""
         self.location: tuple[str, int] | None = None
         """As Sentinel last gave it."""
         self.connection_class = type(
@@ -39,14 +43,13 @@ class Primary:
             for each in address.sentinels
         ]
 
-    def pool(self, connection_class: Any = None) -> redis.ConnectionPool:
+    def pool(self, **changes: Any) -> redis.ConnectionPool:
         # The one retry replaces a connection that is broken or in doubt.
-        return redis.ConnectionPool(
-            connection_class or self.connection_class, retry=Retry(NoBackoff(), 1), **self._options
-        )
+        usual: Any = {"connection_class": self.connection_class, "retry": Retry(NoBackoff(), 1)}
+        return redis.ConnectionPool(**usual | self._options | changes)
 
     def doubt(self) -> None:
-        self.generation += 1
+        self.generation.value += 1
 
     def look_up(self) -> None:
         """While no Sentinel answers, the primary is taken to be where it was."""
@@ -76,14 +79,14 @@ class _Following(redis.connection.AbstractConnection):
 
     def _connect(self) -> Any:
         self.primary.look_up()
-        self._generation = self.primary.generation
+        self._generation = self.primary.generation.value
         if self.primary.location:
             self.host, self.port = self.primary.location
         return super()._connect()  # type: ignore[safe-super, no-untyped-call]
 
     def send_packed_command(self, command: Iterable[bytes], check_health: bool = True) -> None:
         self.primary.look_up()
-        if self._sock and self._generation != self.primary.generation:
+        if self._sock and self._generation != self.primary.generation.value:
             self.disconnect()
             raise redis.ConnectionError("Redis's primary may have moved")
         # The timeout is for each piece, so a large value may take as long as it needs.

@@ -1,4 +1,4 @@
-"""A unit of work: one piece of one stage of one job."""
+"""A unit of work: one piece of one stage of one job. A Celery message carries one."""
 
 from dataclasses import dataclass
 
@@ -10,36 +10,17 @@ class Unit:
     job: str
     stage: int
     index: int
+    run: int = 1
+    """Rises when the job is started again."""
 
     def __str__(self) -> str:
-        return f"{self.job} {self.stage} {self.index}"
+        return f"{self.job} {self.stage} {self.index} {self.run}"
 
     @staticmethod
     def parse(text: bytes) -> "Unit":
-        job, stage, index = text.decode().split()
-        return Unit(job, int(stage), int(index))
+        job, *numbers = text.decode().split()
+        return Unit(job, *map(int, numbers))
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """The right to work on a unit. Once its lease has ended, it can change nothing."""
-
-    unit: Unit
-    token: str
-    lease_ms: int
-    job: v1.Job
-    """As it was created."""
-    created_by: str
-    """The release of the front that did so."""
-    roots: list[str] | None
-    """Those of the token that created it."""
-
-
-@dataclass(frozen=True)
-class Offer:
-    """What a worker is told when it asks for a unit."""
-
-    attempt: Attempt | None
-    has_more: bool
-    """Whether units are ready, though perhaps not for this process."""
-    wake_ups: int
+def task_name(stage: int) -> str:
+    return f"anchorsmith.{v1.Progress.Stage.Name(stage).lower()}"

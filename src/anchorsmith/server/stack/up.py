@@ -58,6 +58,9 @@ def up(
         python = [sys.executable, "-P", "-m"]
         shared = {"redis_url": url, "roots": _csv_row(roots)}
         start("worker", [*python, "anchorsmith_worker"], concurrency=workers, **shared)
+        start(
+            "short worker", [*python, "anchorsmith_worker"], concurrency=1, short_only=1, **shared
+        )
         start("front", [*python, "anchorsmith_service"], port=port, **shared)
         _wait(lambda: _listens(host, port), children, "see the messages above")
         on_ready(f"{host}:{port}")

@@ -11,4 +11,5 @@ for i = 2, #ARGV, 2 do
     given[ARGV[i]] = ARGV[i + 1]
   end
 end
-return steps[ARGV[1]](given)
+local reply = steps[ARGV[1]](given)
+return {reply or false, outbox.messages, outbox.warnings, outbox.ended}

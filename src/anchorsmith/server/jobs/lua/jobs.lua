@@ -1,50 +1,45 @@
--- The life of a job. Its `attempts` hash has each unit that is released and not done. Only one of
--- a stage's new units is ready at a time: starting it releases the next.
+-- The life of a job. Its `attempts` hash counts the attempts at each unit that is outstanding.
 
-local function announce(job)
-  redis.call('HINCRBY', key('job', job), 'revision', 1)
-  redis.call('HSET', key('job', job), 'updated', now)
-  redis.call('PUBLISH', key('changes'), job)
-end
-
-local function is_active(job) return redis.call('SISMEMBER', key('active', project_of(job)), job) == 1 end
-
-local function release_unit(job, place)
-  local stage, released, total, budget =
-    unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total', 'budget'))
-  if released == total then return end
-  -- A project that is over its budget ends the jobs that it has begun before it begins more.
-  if place == 'among' and budget and over_budget(project_of(job), 0, budget) then place = 'first' end
-  local unit = job .. ' ' .. stage .. ' ' .. released
+-- Returns the next unit of the job's stage, now outstanding, or nothing if there is no other.
+local function next_unit(job)
+  local stage, index, total, run = unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total', 'run'))
+  if index == total then return end
+  local unit = table.concat({job, stage, index, run}, ' ')
   redis.call('HINCRBY', key('job', job), 'released', 1)
   redis.call('HSET', key('attempts', job), unit, 0)
-  line_up(unit, place)
+  return unit
 end
 
-local function begin_stage(job, stage, total, place)
+-- Returns its first unit.
+local function begin_stage(job, stage, total)
   redis.call('HSET', key('job', job), 'stage', stage, 'done', 0, 'released', 0, 'total', total)
+  if tonumber(total) > FEW_UNITS then redis.call('HSET', key('job', job), 'is_large', 1) end
   add_to_count('pending_units', total)
-  release_unit(job, place)
+  record_stage_ready(job, stage, total)
+  return next_unit(job)
+end
+
+-- Units carry the number of the run, so that no late one from an earlier run is taken for its own.
+local function begin_run(job)
+  redis.call('HINCRBY', key('job', job), 'run', 1)
+  put_in_backlog(begin_stage(job, 1, 1))
 end
 
 local function drop_work(job)
-  for _, unit in ipairs(redis.call('HKEYS', key('attempts', job))) do
-    leave_line(unit)
-    end_lease(unit)
-    redis.call('ZREM', PAUSED, unit)
-  end
+  local units = redis.call('HKEYS', key('attempts', job))
   local done, total, bytes = unpack(redis.call('HMGET', key('job', job), 'done', 'total', 'scratch_bytes'))
   add_to_count('pending_units', done - total)
   charge(job, 'working', -(bytes or 0))
   redis.call('HDEL', key('job', job), 'scratch_bytes')
   redis.call('UNLINK', key('attempts', job), key('scratch', job))
+  for _, unit in ipairs(units) do forget(unit) end
 end
 
-local function start_again(job)
+local function start_again(job, cause)
   drop_work(job)
   redis.call('HDEL', key('job', job), 'objects', 'reused', 'best')
-  begin_stage(job, 1, 1, 'among')
-  announce(job)
+  record_setback(job, 'started again, because ' .. cause)
+  begin_run(job)
 end
 
 local function end_job(job, state, ...)
@@ -60,6 +55,9 @@ local function end_job(job, state, ...)
   redis.call('ZREM', key('deadlines'), job)
   redis.call('ZADD', key('finished'), now, job)
   add_to_count(state, 1)
+  redis.call('HDEL', key('job', job), 'obstacle', 'needs')
+  record_stage_end(job)
+  table.insert(outbox.ended, job)
   announce(job)
 end
 
@@ -71,19 +69,26 @@ local function charge_job(job, bytes)
   redis.call('HINCRBY', key('job', job), 'bytes', bytes + OVERHEAD_BYTES)
 end
 
--- Returns the job's name and the number of workers to wake, or the reason for a refusal and any
--- usage that explains it. `most_active` is 0 when Redis is too full for any new job.
+local function set_route(job, route)
+  if route.obstacle ~= '' and route.obstacle ~= job_field(job, 'obstacle') then
+    table.insert(outbox.warnings, {job, route.obstacle})
+  end
+  for field, value in pairs(route) do redis.call('HSET', key('job', job), field, value) end
+end
+
+-- Returns the job's name, or the reason for a refusal and any usage that explains it.
+-- `most_active` is 0 when Redis is too full for any new job.
 function steps.create(given)
   local job, project = given.job, project_of(given.job)
   local request = key('request', project, given.request_id)
   local earlier = redis.call('GET', request)
   if earlier then
     local payload, result = unpack(redis.call('HMGET', key('job', earlier), 'payload', 'result'))
-    if payload ~= given.request_hash then return {'REQUEST_ID_REUSED', 0} end
+    if payload ~= given.request_hash then return {'REQUEST_ID_REUSED'} end
     local was_deleted = (result or '') ~= '' and redis.call('EXISTS', key('result', result)) == 0
-    if not was_deleted then return {earlier, wake_ups()} end
+    if not was_deleted then return {earlier} end
   end
-  if redis.call('SCARD', key('active', project)) >= tonumber(given.most_active) then return {'BUSY', 0} end
+  if redis.call('SCARD', key('active', project)) >= tonumber(given.most_active) then return {'BUSY'} end
   local bytes = #given.job_message + #given.roots
   local usage = over_budget(project, bytes + OVERHEAD_BYTES, given.budget_bytes)
   if usage then return {'OVER_BUDGET', usage} end
@@ -91,7 +96,7 @@ function steps.create(given)
   redis.call('SET', key('layout'), LAYOUT)
   if earlier then redis.call('HDEL', key('job', earlier), 'request') end
   redis.call('SET', request, job)
-  redis.call('HSET', key('job', job), 'created', given.job_message, 'created_by', given.release, 'began', now,
+  redis.call('HSET', key('job', job), 'created', given.job_message, 'created_by', RELEASE, 'began', now,
     'state', 'QUEUED', 'roots', given.roots, 'request', request, 'payload', given.request_hash,
     'budget', given.budget_bytes)
   charge_job(job, bytes)
@@ -106,9 +111,9 @@ function steps.create(given)
   end
   add_to_count('created', 1)
   announce(job)
-  begin_stage(job, 1, 1, 'last')
-  call_spare(project)
-  return {job, wake_ups()}
+  set_route(job, given.route)
+  begin_run(job)
+  return {job}
 end
 
 local function cancel(job)

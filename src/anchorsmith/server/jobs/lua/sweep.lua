@@ -1,36 +1,38 @@
--- What is done regularly: the fronts' sweep, and the workers' heartbeat.
+-- What is done regularly.
+
+local MESSAGE_GRACE_MS = 5000
 
 local function due(set, moment) return ipairs(redis.call('ZRANGEBYSCORE', set, 0, moment, 'LIMIT', 0, 5000)) end
 
--- Returns the workers to wake, and the jobs whose worker was lost.
-local function recover_units()
-  local lost = {}
-  for _, unit in due(LEASES, now) do
-    try_again(unit, 0, 'WORK_FAILED', 'the worker died or froze; it may have run out of memory')
-    table.insert(lost, job_of(unit))
-  end
-  for _, unit in due(PAUSED, now) do
-    redis.call('ZREM', PAUSED, unit)
-    line_up(unit, 'first')
-  end
-  return {wake_ups(), lost}
+local function send_again(unit)
+  if is_outstanding(unit) then send(unit) else forget(unit) end
 end
 
-function steps.sweep(given)
+-- Sends again each unit whose claim has lapsed, and each whose message is gone.
+function steps.recover()
+  local cause = 'the worker died or froze; it may have run out of memory'
+  for _, unit in due(CLAIMS, now) do
+    if not is_outstanding(unit) or may_try_again(unit, 'WORK_FAILED', cause) then send_again(unit) end
+  end
+  for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
+    local sent = own_key('sent', queue)
+    if redis.call('EXISTS', sent) == 0 then redis.call('SREM', QUEUES, queue) end
+    -- Messages leave a queue in order, so those that it lacks are the oldest.
+    local missing = math.max(redis.call('ZCARD', sent) - redis.call('LLEN', key(queue)), 0)
+    for _, unit in ipairs(redis.call('ZRANGEBYSCORE', sent, 0, now - MESSAGE_GRACE_MS, 'LIMIT', 0, missing)) do
+      send_again(unit)
+    end
+  end
+end
+
+function steps.expire(given)
   for _, job in due(key('deadlines'), now) do
-    fail_job(job, 'DEADLINE_EXCEEDED', 'the job did not finish within its timeout')
+    local obstacle = job_field(job, 'obstacle') or ''
+    fail_job(job, 'DEADLINE_EXCEEDED', 'the job did not finish within its timeout' .. (obstacle == '' and '' or '; ' .. obstacle))
   end
   for _, job in due(key('finished'), now - given.job_ms) do delete_job(job) end
   for _, upload in due(UPLOADS, now) do drop_upload(upload) end
   trim_objects(tonumber(given.objects_budget_bytes))
   redis.call('ZREMRANGEBYSCORE', key('workers'), 0, now)
   if now - count('swept') > SWEPT_MS / 2 then redis.call('HSET', key('counts'), 'swept', now) end
-  return recover_units()
-end
-
--- Workers recover units too, since the fronts may be of an older release.
-function steps.heartbeat(given)
-  enrol(given.worker, given.rank)
-  migrate_unfinished_jobs()
-  return {recover_units()[1], without_front()}
 end

@@ -1,56 +1,57 @@
--- Leases on units, and what a worker may do while it holds one.
+-- What a worker does with a unit. Units are deterministic, so the first attempt to finish one wins.
 
-local MOST_ATTEMPTS = 5
-local RETRY_PAUSE_MS = 500
-local CACHE_MS = 30 * 24 * 3600 * 1000
+local STAGES, MOST_ATTEMPTS = 5, 5
+-- How long a unit may keep a short worker from another job, and how long that job must have waited.
+local SHORT_UNIT_MS, SHORT_WAIT_MS = 1000, 100
 
-local function holds_lease(given)
-  return redis.call('HGET', HOLDERS, given.unit) == given.token and is_active(job_of(given.unit))
-end
-
-local function try_again(unit, pause_ms, reason, cause)
-  end_lease(unit)
-  local attempt = tonumber(redis.call('HGET', key('attempts', job_of(unit)), unit))
-  if not attempt then return end
-  if attempt >= MOST_ATTEMPTS then
-    return fail_job(job_of(unit), reason, cause .. ' (tried ' .. attempt .. ' times)')
-  end
-  redis.call('ZADD', PAUSED, now + pause_ms * attempt, unit)
-  add_to_count('retries', 1)
-end
-
--- Returns nothing if the unit is not to be run after all.
-local function start(unit, given)
-  local job = job_of(unit)
-  if not is_active(job) then return end
-  local state, stage, worked_by, created, created_by, roots = unpack(
-    redis.call('HMGET', key('job', job), 'state', 'stage', 'worked_by', 'created', 'created_by', 'roots'))
-  if stage ~= '1' and worked_by ~= given.release then return start_again(job) end
+-- Returns the number of the attempt and what the worker needs of the job. Returns nothing for a
+-- message that is a duplicate, or whose unit was cancelled or sent elsewhere.
+function steps.claim(given)
+  local unit, job = given.unit, job_of(given.unit)
+  local entry = entry_of(unit)
+  if not is_outstanding(unit) then return forget(unit) end
+  if entry.task or entry.queue ~= given.queue then return end
 
   local attempt = redis.call('HINCRBY', key('attempts', job), unit, 1)
+  take_out(unit)
+  redis.call('ZREM', WAITING, unit)
+  redis.call('HSET', ENTRIES, unit, cjson.encode({queue = entry.queue, task = given.task, worker = given.worker, since = now}))
   -- Later attempts get longer leases, in case the work itself kept the renewals from running.
-  begin_lease(unit, given.token, given.lease_ms * attempt)
-  redis.call('HSET', key('job', job), 'state', 'RUNNING', 'worked_by', given.release)
-  if state == 'QUEUED' then announce(job) end
-  if attempt == 1 then release_unit(job, 'among') end
-  return {unit, attempt, created, created_by or '', roots}
-end
-
--- Returns the attempt that was begun, if any; whether more units are ready; the workers to wake; and
--- `without_front`.
-function steps.take(given)
-  local attempt
-  while not (attempt or is_outranked(given.rank)) do
-    local unit = next_unit(given.is_spare == '1')
-    if not unit then break end
-    attempt = start(unit, given)
+  redis.call('ZADD', CLAIMS, now + given.lease_ms * attempt, unit)
+  if record_worker(job, given.worker) then revise(job) end
+  if job_field(job, 'state') == 'QUEUED' then
+    redis.call('HSET', key('job', job), 'state', 'RUNNING')
+    announce(job)
   end
-  return {attempt or {}, redis.call('EXISTS', READY), wake_ups(), without_front()}
+  -- A job has one message waiting at a time, so that jobs take turns in a queue.
+  local following = attempt == 1 and next_unit(job)
+  if following then send(following) end
+  admit(entry.line)
+  return {attempt, unpack(redis.call('HMGET', key('job', job), 'created', 'created_by', 'roots', 'home'))}
 end
 
+local function holds_claim(given) return is_outstanding(given.unit) and entry_of(given.unit).task == given.task end
+
+local function keeps_another_job_waiting(unit)
+  if now - entry_of(unit).since < SHORT_UNIT_MS then return false end
+  for stage = 1, STAGES do
+    local sent = own_key('sent', short_queue(job_of(unit), stage))
+    for _, other in ipairs(redis.call('ZRANGEBYSCORE', sent, 0, now - SHORT_WAIT_MS)) do
+      if job_of(other) ~= job_of(unit) then return true end
+    end
+  end
+end
+
+-- Returns whether the worker is to go on.
 function steps.renew(given)
-  if not holds_lease(given) then return false end
-  redis.call('ZADD', LEASES, now + given.lease_ms, given.unit)
+  if not holds_claim(given) then return false end
+  if given.is_short_worker == '1' and keeps_another_job_waiting(given.unit) then
+    redis.call('HSET', key('job', job_of(given.unit)), 'is_large', 1)
+    record_setback(job_of(given.unit), 'a unit took too long for the short worker ' .. entry_of(given.unit).worker)
+    send(given.unit)
+    return false
+  end
+  redis.call('ZADD', CLAIMS, now + given.lease_ms, given.unit)
   return true
 end
 
@@ -66,52 +67,41 @@ end
 
 -- Keeps the unit's output, which is in `scratch`. The last unit of a stage begins the next one.
 function steps.finish(given)
-  if not holds_lease(given) then return end
-  local job, score = job_of(given.unit), given.score
-  end_lease(given.unit)
+  if not is_outstanding(given.unit) then return end
+  local job, score = job_of(given.unit), tonumber(given.score)
   redis.call('HDEL', key('attempts', job), given.unit)
   keep_scratch(job, given.scratch or {})
-  local total, best = unpack(redis.call('HMGET', key('job', job), 'total', 'best'))
-  if score ~= '' and tonumber(score) > tonumber(best or -1) then
-    redis.call('HSET', key('job', job), 'best', score)
+  forget(given.unit)
+  if score and score > tonumber(job_field(job, 'best') or -1) then
+    redis.call('HSET', key('job', job), 'best', given.score)
   end
   for name, amount in pairs(given.reuse or {}) do redis.call('HINCRBY', key('job', job), name, amount) end
   add_to_count('pending_units', -1)
   announce(job)
-  if redis.call('HINCRBY', key('job', job), 'done', 1) < tonumber(total) then return end
-  begin_stage(job, given.next_stage, given.next_units, 'first')
+  if redis.call('HINCRBY', key('job', job), 'done', 1) < tonumber(job_field(job, 'total')) then return end
+  send(begin_stage(job, given.next_stage, given.next_units))
 end
 
--- Anchors are saved under `result_name`; with none, the outcome goes and expires with the job.
-function steps.succeed(given)
-  if not holds_lease(given) then return end
-  local job, version, result_name = job_of(given.unit), given.version, given.result_name
-  local conflict = version ~= '' and given.digests and pin(given)
-  if conflict and redis.call('HGET', key('scratch', job), 'was_pinned') == '0' then
-    -- Another job pinned it meanwhile, perhaps by a split that this one has not read. It starts again.
-    return start_again(job)
+-- Records a failed attempt, and fails the job if it was the last. Returns whether another may follow.
+local function may_try_again(unit, reason, cause)
+  local job = job_of(unit)
+  local attempts = tonumber(redis.call('HGET', key('attempts', job), unit))
+  record_setback(job, entry_of(unit).worker .. ': ' .. cause)
+  if attempts >= MOST_ATTEMPTS then
+    fail_job(job, reason, cause .. ' (tried ' .. attempts .. ' times)')
+    return false
   end
-  if conflict then return fail_job(job, 'VERSION_CONFLICT', conflict) end
+  record_retry(job)
+  return true
+end
 
-  local outcome_key = key('outcome', job)
-  if result_name == '' then
-    charge_job(job, #given.outcome)
-    redis.call('SET', outcome_key, given.outcome)
-  else
-    result_name = save_result(result_name, version, given.identity, given.outcome)
-    outcome_key = key('result', result_name)
+-- Celery sends the message again. If that one is lost too, the sweep will see that it is missing.
+function steps.retry(given)
+  if holds_claim(given) and may_try_again(given.unit, given.reason, given.message) then
+    record_as_sent(given.unit, entry_of(given.unit).queue)
   end
-  if given.cache_key ~= '' then
-    redis.call('SET', key('cache', project_of(job), given.cache_key), outcome_key, 'PX', CACHE_MS)
-  end
-  add_to_count('cache_hits', given.cache_hit)
-  end_job(job, 'SUCCEEDED', 'done', 1, 'result', result_name, 'cache_hit', given.cache_hit)
 end
 
 function steps.fail(given)
-  if holds_lease(given) then fail_job(job_of(given.unit), given.reason, given.message) end
-end
-
-function steps.retry(given)
-  if holds_lease(given) then try_again(given.unit, RETRY_PAUSE_MS, given.reason, given.message) end
+  if holds_claim(given) then fail_job(job_of(given.unit), given.reason, given.message) end
 end
