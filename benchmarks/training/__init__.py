@@ -1,4 +1,4 @@
-"""Trains YOLOv5n with several anchor sets on the same folds and batches: docs/training-study.md."""
+"""Trains a detector with several anchor sets on the same batches: docs/training-study.md."""
 
 import os
 

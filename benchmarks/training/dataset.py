@@ -3,10 +3,14 @@
 import random
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
+
+import anchorsmith
+from anchorsmith import v1
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".webp"}
 PARTS = 5
@@ -61,6 +65,12 @@ def lay_out(samples: list[Sample], names: list[str], folder: Path) -> Path:
         rows = [f"{names.index(name)} {x} {y} {w} {h}\n" for name, x, y, w, h in sample.boxes]
         (labels / f"{i}.txt").write_text("".join(rows))
     return images
+
+
+def fit(samples: list[Sample], **options: object) -> v1.AnchorSet:
+    with TemporaryDirectory() as folder:
+        lay_out(samples, class_names(samples), Path(folder))
+        return anchorsmith.fit(folder, **options).message
 
 
 def _voc_boxes(file: Path, image_px: tuple[int, int]) -> list[Box]:

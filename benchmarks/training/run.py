@@ -2,32 +2,34 @@
 
 import hashlib
 import json
+import time
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 
 from benchmarks.training import dataset
-from benchmarks.training.batches import batches
-from benchmarks.training.records import Anchors, Run, Settings
-from benchmarks.training.train import build_model, train
-from benchmarks.training.validate import held_out_loader, validate
+from benchmarks.training.records import Anchors, Fold, Run, Settings
+
+
+def trainer_of(detector: str) -> Any:
+    """The package that fits the arms of that detector and trains it."""
+    return import_module(f"benchmarks.training.{'yolo' if detector == 'yolov5' else 'by_iou'}")
 
 
 def run(
-    samples: list[dataset.Sample], fold: int, anchors_px: Anchors, settings: Settings, out: Path
+    samples: list[dataset.Sample], number: int, anchors: Anchors, settings: Settings, out: Path
 ) -> Run:
-    asked = [sample.boxes for sample in samples], anchors_px, settings
-    file = out / f"run-{fold}-{hashlib.sha256(repr(asked).encode()).hexdigest()[:12]}.json"
+    asked = [sample.boxes for sample in samples], anchors, settings
+    file = out / f"run-{number}-{hashlib.sha256(repr(asked).encode()).hexdigest()[:12]}.json"
     if not file.exists():
-        names, (training, held_out) = dataset.class_names(samples), dataset.split(samples, fold)
-        torch.manual_seed(fold)
-        model = build_model(anchors_px, len(names))
-        model = train(model, batches(training, names, settings, fold), settings.steps)
-        with TemporaryDirectory() as folder:
-            images = dataset.lay_out(held_out, names, Path(folder))
-            done = Run(anchors_px, *validate(model, held_out_loader(images, settings.input_px)))
+        start = time.monotonic()
+        fold = Fold(number, dataset.class_names(samples), *dataset.split(samples, number))
+        torch.manual_seed(number)
+        scores = trainer_of(settings.detector).train_and_validate(fold, anchors, settings)
+        done = Run(anchors, *scores)
         file.write_text(json.dumps(asdict(done)))
-        print(f"fold {fold}: {done}", flush=True)
+        print(f"fold {number}, {time.monotonic() - start:.0f} s: {done}", flush=True)
     return Run(**json.loads(file.read_text()))

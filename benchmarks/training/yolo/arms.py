@@ -3,17 +3,14 @@
 import random
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from yolov5.utils.autoanchor import kmean_anchors
 
-import anchorsmith
 from benchmarks.training import dataset
-from benchmarks.training.records import Anchors
+from benchmarks.training.records import Anchors, Settings
 
 STOCK_PX = [10, 13, 16, 30, 33, 23, 30, 61, 62, 45, 59, 119, 116, 90, 156, 198, 373, 326]
 
@@ -27,9 +24,8 @@ def _autoanchor(samples: list[dataset.Sample], input_px: int) -> ArrayLike:
 
 
 def _fit(samples: list[dataset.Sample], input_px: int, **options: object) -> ArrayLike:
-    with TemporaryDirectory() as folder:
-        dataset.lay_out(samples, dataset.class_names(samples), Path(folder))
-        return anchorsmith.fit(folder, size=input_px, **options).anchors
+    levels = dataset.fit(samples, size=input_px, **options).levels
+    return [(anchor.width, anchor.height) for level in levels for anchor in level.anchors]
 
 
 ARMS: dict[str, Callable[[list[dataset.Sample], int], ArrayLike]] = {
@@ -43,7 +39,7 @@ ARMS: dict[str, Callable[[list[dataset.Sample], int], ArrayLike]] = {
 }
 
 
-def anchors_of(arm: str, samples: list[dataset.Sample], input_px: int) -> Anchors:
+def anchors_of(arm: str, samples: list[dataset.Sample], settings: Settings) -> Anchors:
     """`arm` is a name in `ARMS`, or 18 numbers with commas between."""
-    sides = ARMS[arm](samples, input_px) if arm in ARMS else arm.split(",")
+    sides = ARMS[arm](samples, settings.input_px) if arm in ARMS else arm.split(",")
     return np.array(sides, float).reshape(9, 2).round(2).tolist()
