@@ -31,7 +31,7 @@ class Call:
         return self.reduced
 
 
-def checkpoint(path, cells=CELLS, extra=None):
+def checkpoint(path, cells=CELLS, extra=None, hyp=None):
     storages = []
 
     def tensor(values):
@@ -50,7 +50,7 @@ def checkpoint(path, cells=CELLS, extra=None):
     def model(cells):
         buffers = {} if cells is None else {"anchors": tensor(cells)}
         head = Call(object, _buffers=buffers, stride=tensor(np.array([16, 32])))
-        return Call(object, _modules={"model": Call(object, _modules={"0": head})})
+        return Call(object, _modules={"model": Call(object, _modules={"0": head})}, hyp=hyp)
 
     data = io.BytesIO()
     Pickler(data, 2).dump(
@@ -81,7 +81,7 @@ def test_decoders_get_the_trained_anchors_and_no_others(tmp_path):
     )
     assert (
         json.loads(cli("export", path, "--for", "hailo").stdout)["bbox_decoders"][1]["w"]
-        == exact[3:, 0].tolist()
+        == exact[3:, 0].round().tolist()
     )
     result = anchorsmith.fit(plain.random_sizes(100), config=path)
     for refused in (lambda: result.export("rknn"), lambda: anchorsmith.fit(path, detector="hailo")):
@@ -116,3 +116,18 @@ def test_damage_gives_a_refusal_and_no_traceback(tmp_path):
         except InputError:
             refused += 1
     assert refused > 100
+
+
+def test_its_own_hyperparameters_are_used(tmp_path):
+    path = checkpoint(tmp_path / "best.pt", hyp={"anchor_t": 2.0, "scale": 0.9, "lr0": 0.01})
+    sizes = plain.random_sizes(100)
+    check = anchorsmith.check(sizes, config=path)
+    assert (check.spec.anchor_t, dict(check.spec.hyperparameters)) == (2, {"scale": 0.9})
+    assert "Assumes your scale=0.9, and otherwise YOLOv5's" in str(check)
+    assert anchorsmith.check(sizes, config=path, anchor_t=3).spec.anchor_t == 3
+
+
+def test_hailo_gets_whole_numbers_and_is_told_of_rounding(tmp_path):
+    run = cli("export", checkpoint(tmp_path / "best.pt", CELLS + 0.02), "--for", "hailo")
+    assert json.loads(run.stdout)["bbox_decoders"][0]["w"] == [4, 12, 20]
+    assert "rounded" in run.stderr

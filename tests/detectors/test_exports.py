@@ -29,7 +29,7 @@ def numbers_in(text):
 
 
 @pytest.mark.parametrize(
-    "detector", [name for name, p in PROFILES.items() if p.form == "pairs" and not p.only_decodes]
+    "detector", [name for name, p in PROFILES.items() if not p.form and not p.only_decodes]
 )
 def test_pairs_are_whole_distinct_and_scored_as_such(detector):
     tiny = plain.random_sizes(2000) / 40
@@ -89,7 +89,7 @@ def rebuilt(detector, text):
     return crossed(sizes, 1 / np.array(widths_to_heights[::-1]))
 
 
-@pytest.mark.parametrize("detector", [name for name, p in PROFILES.items() if p.form != "pairs"])
+@pytest.mark.parametrize("detector", [name for name, p in PROFILES.items() if p.form])
 def test_tall_boxes_get_tall_anchors_from_sizes_and_ratios(detector):
     result, text = fitted(detector, TALL)
     anchors = rebuilt(detector, text)

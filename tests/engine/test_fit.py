@@ -37,9 +37,7 @@ def test_the_grouping_of_restarts_does_not_matter():
     apart = [
         c for n in (7, 0, 11, *range(1, 7), 8, 9, 10) for c in search.run_restarts(prepared, [n])
     ]
-    assert np.array_equal(
-        search.pick(prepared, together)[0].anchors, search.pick(prepared, apart)[0].anchors
-    )
+    assert np.array_equal(search.pick(prepared, together), search.pick(prepared, apart))
 
 
 @pytest.mark.parametrize("objective", ["iou", "ratio"])

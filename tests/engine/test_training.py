@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from anchorsmith.engine.assignment import Rule, within_reach
-from anchorsmith.engine.augment import Augmentation, training_boxes
+from anchorsmith.augmentation import Augmentation
+from anchorsmith.engine.assignment import Assignment, Rule, Trainer
+from anchorsmith.engine.augment import training_boxes
 from anchorsmith.engine.climb import fitness
 from support import plain
 
@@ -17,15 +18,19 @@ def seen(sizes, frame=(640, 480), classes=None, **augmentation):
     return training_boxes(np.float32(sizes).T.copy(), frames, classes, Augmentation(**augmentation))
 
 
+def within_reach(boxes, anchors, strides, rule):
+    levels = np.repeat(np.int32(range(len(strides))), len(anchors) // len(strides))
+    trainer = Trainer(rule, levels, np.outer(strides, [1.0, 1.0]))
+    return Assignment(boxes, trainer).coverage(anchors).by_level
+
+
 def test_without_augmentation_the_draws_are_the_boxes():
     boxes = seen([[10, 20], [100, 300], [100, 300]], classes=np.array([0, 1, 1]))
-    assert np.unique(boxes.columns[:2].T, axis=0).tolist() == [[10, 20], [100, 300]]
+    assert np.unique(boxes.sizes.T, axis=0).tolist() == [[10, 20], [100, 300]]
     assert boxes.counts.tolist() == [[1, 0, 0], [0, 0, 2]]
-    assert np.bincount(boxes.groups, boxes.weights[boxes.groups]) == pytest.approx(
-        [1, 0, 0, 0, 0, 2]
-    )
-    halves = boxes.columns[:2].T / 2
-    assert (np.abs(boxes.columns[2:].T - (320, 240)) <= (320, 240) - halves + 1e-3).all()
+    assert np.bincount(boxes.groups, boxes.weights) == pytest.approx([1, 0, 0, 0, 0, 2])
+    halves = boxes.sizes.T / 2
+    assert (np.abs(boxes.centres.T - (320, 240)) <= (320, 240) - halves + 1e-3).all()
 
 
 def test_a_mosaic_agrees_with_one_drawn_at_random():
@@ -52,22 +57,22 @@ def test_a_mosaic_agrees_with_one_drawn_at_random():
         smallest_px=2.0,
         least_area=0.1,
     )
-    weights = boxes.weights[boxes.groups]
+    weights = boxes.weights
     assert weights.sum() / len(SIZES) == pytest.approx(len(left) / len(sizes), abs=0.005)
     for limit in (8, 20, 50, 150):
-        ours = np.average(boxes.columns[:2] < limit, axis=1, weights=weights)
+        ours = np.average(boxes.sizes < limit, axis=1, weights=weights)
         assert ours == pytest.approx((left < limit).mean(axis=0), abs=0.01)
 
 
 def test_reach_by_ratio():
     boxes, anchors = seen(SIZES), plain.random_sizes(3, seed=1).astype(float)
-    expected = plain.scores(boxes.columns[:2].T, anchors, fitness(2)).any(axis=1)
+    expected = plain.scores(boxes.sizes.T, anchors, fitness(2)).any(axis=1)
     assert np.array_equal(within_reach(boxes, anchors, [8], Rule(False, 0.5))[0], expected)
 
 
 def test_reach_on_the_grid_is_that_of_every_anchor_in_every_cell():
     boxes, anchors = seen(SIZES[:50]), np.array([[30.0, 20], [25, 50], [90, 60], [70, 130]])
-    sizes, centres = boxes.columns[:2, ::50].T[:, None], boxes.columns[2:, ::50].T[:, None]
+    sizes, centres = boxes.sizes[:, ::50].T[:, None], boxes.centres[:, ::50].T[:, None]
     best = np.zeros(len(sizes))
     for anchor, stride in zip(anchors, (16, 16, 64, 64), strict=True):
         cells = np.array(list(np.ndindex(704 // stride, 704 // stride))) * stride

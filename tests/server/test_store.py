@@ -84,14 +84,14 @@ def test_a_repeated_completion_changes_nothing(store, hands, job):
     before = store.get(job)
     hands.claims.finish(claim, UnitOutput({"plan": b"second"}, 2, 2))
     assert (store.get(job), hands.scratch("plan")) == (before, b"first")
-    assert [hands.take().unit for _ in range(2)] == [Unit(job, 2, 0), Unit(job, 2, 1)]
+    assert [hands.take().unit for _ in range(2)] == [Unit(job, 2, 0, 2), Unit(job, 2, 1, 2)]
     assert hands.take() is None
 
 
 def test_a_second_message_for_a_claimed_unit_is_dropped(stack, hands, job):
     (queue,) = stack.queues()
     stack.redis.lpush(queue, stack.redis.lindex(queue, 0))
-    assert (hands.take().unit, hands.take()) == (Unit(job, 1, 0), None)
+    assert (hands.take().unit, hands.take()) == (Unit(job, 1, 0, 1), None)
 
 
 def test_a_lapsed_claim_is_sent_again_and_the_first_to_finish_wins(store, hands, job):
@@ -216,7 +216,7 @@ def test_a_release_takes_over_a_job_once_the_other_has_no_workers(
         new.beat()
         new.ledger.recover()
         listing = new.take()
-        assert listing.unit == Unit(job, 1, 0, run=2)
+        assert listing.unit == Unit(job, 1, 0, round=3)
         new.claims.finish(listing, UnitOutput({"plan": b"new"}, 2, 3))
     hands.claims.finish(late, UnitOutput({"plan": b"old"}, 3))
     store.sweep()

@@ -9,7 +9,7 @@ from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline import stages
 from anchorsmith.spec.resolve import sources
 from anchorsmith.spec.tasks import task_of
-from anchorsmith.tasks.base import job_with_outcome, module_of
+from anchorsmith.tasks.base import Searches, Solutions, job_with_outcome, module_of
 from anchorsmith_worker import handover, reuse
 from anchorsmith_worker.context import UnitContext
 from anchorsmith_worker.outputs import JobOutput, UnitOutput
@@ -60,10 +60,14 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
     if not (searches := module_of(inputs.spec).searches(inputs)):
         kept_under = cache_key if task_of(inputs.spec).fits else ""
         return JobOutput(job_with_outcome(inputs, {}), *inputs.pins(), kept_under)
+    return _begin_searching(searches, {}, cache_key.encode())
+
+
+def _begin_searching(searches: Searches, earlier: Solutions, cache_key: bytes) -> UnitOutput:
     units = stages.units(searches, LEAST_UNIT_SECONDS)
     scratch = {f"search:{name}": codec.encode(search) for name, search in searches.items()}
-    scratch |= {"units": codec.encode(units), "cache_key": cache_key.encode()}
-    return UnitOutput(scratch, Stage.SEARCHING, len(units))
+    scratch |= {"units": codec.encode(units), "solutions": codec.encode(earlier)}
+    return UnitOutput(scratch | {"cache_key": cache_key}, Stage.SEARCHING, len(units))
 
 
 def searching(context: UnitContext) -> UnitOutput:
@@ -73,11 +77,14 @@ def searching(context: UnitContext) -> UnitOutput:
     return UnitOutput(scratch, Stage.SCORING, score=finalists[0].score)
 
 
-def scoring(context: UnitContext) -> JobOutput:
+def scoring(context: UnitContext) -> UnitOutput | JobOutput:
     units, inputs = context.one("units", list[stages.Unit]), context.inputs
     by_unit = context.gather("finalists", len(units), list[stages.Finalists])
-    outcome = stages.finish(inputs, context.search, by_unit)
-    return JobOutput(outcome, *inputs.pins(), next(context.raw("cache_key")).decode())
+    solutions = context.one("solutions", Solutions) | stages.winners(context.search, by_unit)
+    cache_key = next(context.raw("cache_key"))
+    if later := stages.later_searches(inputs, solutions):
+        return _begin_searching(later, solutions, cache_key)
+    return JobOutput(job_with_outcome(inputs, solutions), *inputs.pins(), cache_key.decode())
 
 
 STAGES: dict[int, Callable[[UnitContext], UnitOutput | JobOutput]] = {

@@ -22,10 +22,10 @@ claims = Claims(ledger, settings)
 log = logging.getLogger(__name__)
 
 
-def run_unit(task: "Task[Any, str]", job: str, index: int, run: int) -> str:
+def run_unit(task: "Task[Any, str]", job: str, index: int, round: int) -> str:
     """Returns what became of the unit, for Flower to show."""
     request: Any = task.request
-    unit = Unit(job, STAGE_OF_TASK[task.name], index, run)
+    unit = Unit(job, STAGE_OF_TASK[task.name], index, round)
     claim = claims.claim(unit, request.delivery_info["routing_key"], request.id, request.hostname)
     if not claim:
         return "no longer needed"

@@ -63,8 +63,8 @@ def _centred(samples: Samples, settings: Settings) -> Anchors:
 
     bounds = {
         "ssd": [(0.01, 1.05)] * 2 + [(1, 20)] * 2,
-        "retinanet": [(0.1, 2)] * 3 + [(0.05, 20)] * 3,
-        "faster-rcnn": [(0.1, 2)] + [(0.05, 20)] * 3,
+        "retinanet": [(0.4, 2)] * 3 + [(0.05, 20)] * 3,
+        "faster-rcnn": [(0.4, 2)] + [(0.05, 20)] * 3,
     }[settings.detector]
     best = differential_evolution(loss, np.log(bounds), maxiter=30, popsize=8, rng=0, polish=False)
     return anchors(best.x)

@@ -12,6 +12,7 @@ from anchorsmith.cli.running import run_task
 
 
 @command(
+    "my-dataset",
     "my-dataset --for yolov5",
     "my-dataset --config yolov5s.yaml -o result.json -o report.html",
     "s3://sets/streets/7 --for yolov5 --server HOST:PORT --dataset streets --version 7",
@@ -27,6 +28,7 @@ def fit(
     """Fit anchors to a dataset, and say whether they are worth changing to.
 
     SOURCE is the dataset's folder, one of its files, an archive, or an s3://, gs:// or az:// URL.
-    Most fits need only --for or --config.
+    Alone, it prints the anchors that fit best. With --for or --config, it says whether to change
+    those in use.
     """
     output.show(run_task(v1.Spec.FIT, source, spec, server).result, as_json, outputs)

@@ -42,7 +42,7 @@ def _from_array(array: Any) -> object:
 
 def _to_array(_: type, encoded: Any) -> Any:
     dtype, shape, data = encoded
-    if np.dtype(dtype).kind not in "fiu":
+    if np.dtype(dtype).kind not in "fiub":
         raise ValueError("not an array of numbers")
     # A copy is writable and aligned, which the compiled kernels expect.
     return np.frombuffer(data, dtype).reshape(shape).copy()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, U16, U64, Indices
+from anchorsmith.arrays import F32, F64, U64, Indices
 from anchorsmith.formats.labels import Labels
 
 Digest = tuple[int, int]
@@ -33,10 +33,9 @@ def hash_images(labels: Labels, box_hashes: U64) -> U64:
     return sums
 
 
-def hash_sizes(sizes: F32, frames: U16 | None, classes: Indices, class_names: Sequence[str]) -> U64:
+def hash_sizes(sizes: F32, classes: Indices, class_names: Sequence[str]) -> U64:
     """Of each box as a fit sees it."""
-    hashes = _mix(_words(sizes.T)[:, 0] + hash_texts(class_names)[classes])
-    return hashes if frames is None else _mix(hashes + _words(frames.T.astype(np.float32))[:, 0])
+    return _mix(_words(sizes.T)[:, 0] + hash_texts(class_names)[classes])
 
 
 def hash_texts(texts: Sequence[str]) -> U64:

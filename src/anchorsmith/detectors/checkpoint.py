@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from anchorsmith.detectors.model import Model
+from anchorsmith.detectors.yolov5 import HYPERPARAMETERS
 from anchorsmith.detectors.yolov5_layers import detector_of
 from anchorsmith.errors import InputError, Reason, invalid
 
@@ -97,6 +98,7 @@ def _model(archive: zipfile.ZipFile) -> Model:
     rows = sorted((stride, sides[n * each : (n + 1) * each]) for n, stride in enumerate(strides))
     options = saved.get("opt")
     side = options.get("imgsz") if isinstance(options, dict) else None
+    trained_with = dict(model.state.get("hyp") or {})
     return Model(
         detector=detector_of({type(layer).__name__ for layer in layers}, list(map(int, strides))),
         levels=len(strides),
@@ -104,6 +106,7 @@ def _model(archive: zipfile.ZipFile) -> Model:
         anchors_a_level=each // 2,
         anchors=[pair for _, row in rows for pair in zip(row[::2], row[1::2], strict=True)],
         size=(side, side) if isinstance(side, int) and 0 < side < 1e6 else None,
+        hyperparameters={n: float(trained_with[n]) for n in HYPERPARAMETERS if n in trained_with},
     )
 
 

@@ -52,7 +52,7 @@ class Config:
         model = self.model
         if not model.strides and len(given.strides) != model.levels:
             raise self._no_strides()
-        other_form = given.detector and PROFILES[profile_name(given.detector)].form != "pairs"
+        other_form = given.detector and PROFILES[profile_name(given.detector)].form
         if other_form or len(given.strides) not in (0, model.levels):
             raise invalid(
                 f"{self.path} has {model.levels} heads that take pairs; drop --for or --strides"
@@ -63,7 +63,7 @@ class Config:
         spec.size.width, spec.size.height = model.size or YOLOV5.size
         spec.no_current = not model.anchors
         spec.unmasked.extend(v1.Anchor(width=w, height=h) for w, h in model.unmasked)
-        spec.hyperparameters.update(model.hyperparameters)
+        spec.MergeFrom(yolov5.hyperparameter_spec(model.hyperparameters))
         return spec
 
     def anchor_set(self, strides: Sequence[int] = ()) -> v1.AnchorSet:

@@ -100,6 +100,8 @@ def read(text: str) -> Model:
         hyperparameters={
             "jitter": min((sections[0].numbers("jitter") or [0.2])[0], 0.49),
             "iou_thresh": min((sections[0].numbers("iou_thresh") or [1])[0], 1),
+            "resize": (sections[0].numbers("resize") or [1])[0],
+            "new_coords": sections[0].whole("new_coords", 0),
         },
     )
 

@@ -1,6 +1,7 @@
 """A result in the form that a detector takes."""
 
 from anchorsmith import v1
+from anchorsmith.detectors import forms
 from anchorsmith.detectors.profiles import PROFILES, profile_name
 from anchorsmith.errors import invalid
 
@@ -14,9 +15,11 @@ def export(result: v1.AnchorSet, detector: str = "", *, is_trained: bool = False
         raise invalid(f"name the detector with --for: one of {', '.join(PROFILES)}")
     profile = PROFILES[name := profile_name(detector)]
     fitted_for = PROFILES.get(result.spec.detector)
-    form = fitted_for.form if fitted_for else "pairs"
+    form = fitted_for.form if fitted_for else None
     # Any sizes and ratios can be listed level by level; the other forms are narrower.
-    if form != profile.form and (profile.form != "sizes" or form == "pairs"):
+    if form != profile.form and not (
+        profile.form is forms.SIZES and form in (forms.SCALES, forms.OCTAVES)
+    ):
         raise invalid(f"{name} takes its anchors in another form; fit again with --for {name}")
     if profile.only_decodes and not is_trained and name != result.spec.detector:
         raise invalid(

@@ -1,39 +1,20 @@
 """How each detector resizes and augments images, lays out its anchors and gives boxes to them."""
 
-import math
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from itertools import product
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from anchorsmith import v1
-from anchorsmith.detectors import darknet, writers, yolov5
+from anchorsmith.augmentation import Augmentation
+from anchorsmith.detectors import darknet, forms, writers, yolov5
 from anchorsmith.detectors.model import ConfigSyntax
 from anchorsmith.errors import invalid
-
-Form = Literal["pairs", "sizes", "scales", "octaves"]
-"""What can be set: each anchor's width and height; or shared aspect ratios, crossed with sizes for
-each level, with multiples of the stride, or with one multiple and even steps through the octave."""
 
 Writer = Callable[[v1.AnchorSet], v1.Export]
 Pairs = tuple[tuple[float, float], ...]
 STOCK_RATIOS = (0.5, 1.0, 2.0)
 ANCHOR_FREE = re.compile(r"yolo-?(v?([689]|\d\d)|x|nas|v5.?u)|ultralytics|fcos|centernet|.*detr")
-
-
-@dataclass(frozen=True)
-class Training:
-    """What a trainer does to boxes by default. `engine.augment.Augmentation` has the meanings."""
-
-    mosaic: float = 0.0
-    scale: tuple[float, float] = (1.0, 1.0)
-    translate: float = 0.0
-    jitter: float = 0.0
-    zoom: tuple[float, float] = (1.0, 1.0)
-    smallest_px: float = 0.0
-    least_area: float = 0.0
-    most_aspect: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -44,10 +25,19 @@ class Profile:
     strides: tuple[int, ...]
     stock: Pairs
     """Level by level, finest first."""
-    training: Training
-    form: Form = "pairs"
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    assumes: str = "no augmentation but mirroring"
+    """Whose settings that is, in words."""
+    scale_surplus: float = 0.0
+    """How far its scaling goes past 1 plus the hyperparameter `scale`."""
+    form: forms.Form | None = None
+    """How its scales and ratios give anchors. None if it lists widths and heights."""
     match_iou: float = 0.0
     """If it assigns by IoU: its threshold for foreground."""
+    least_iou: float = 0.0
+    """If it assigns by IoU: a box under this does not even get its best anchor."""
+    mid_cell: bool = False
+    """Whether its anchors stand in the middle of their cells, and not at the corner."""
     best_anchor: bool = False
     """Whether it gives each box to the anchor with the best IoU, however low."""
     skips_first_of_six: bool = False
@@ -58,8 +48,8 @@ class Profile:
     """Whether it scales images by one number, whatever it pads them to."""
     counts: tuple[tuple[int, int], ...] = ()
     """If its code is written for only some: the numbers of anchors and of levels."""
-    even_sides: bool = False
-    """Whether it rounds half of each side to a whole number."""
+    grain: float = 0.01
+    """It rounds the sides that it makes from scales and ratios to multiples of this."""
     only_decodes: bool = False
     syntax: ConfigSyntax | None = None
 
@@ -68,28 +58,22 @@ def _pairs(text: str) -> Pairs:
     return tuple((float(w), float(h)) for w, h in re.findall(r"([\d.]+),([\d.]+)", text))
 
 
-def crossed(sizes: Iterable[float], ratios: Iterable[float]) -> Pairs:
-    """Ratios are of height to width."""
-    return tuple((size / ratio**0.5, size * ratio**0.5) for size, ratio in product(sizes, ratios))
-
-
 def _on_grid(
-    write: Writer, form: Form, finest_stride: int, scale: int, steps: int, match_iou: float
+    write: Writer, form: forms.Form, finest_stride: int, scale: int, steps: int, match_iou: float
 ) -> Profile:
     strides = tuple(finest_stride << level for level in range(5))
-    sizes = [stride * scale * 2 ** (step / steps) for stride in strides for step in range(steps)]
-    stock = crossed(map(int, sizes) if write is writers.torchvision else sizes, STOCK_RATIOS)
-    least = (0.3, 0.1) if match_iou > 0.5 else (0.82, 0.4)
+    sizes = [size for stride in strides for size in forms.octave(stride * scale, steps)]
+    is_torchvision = write is writers.torchvision
     return Profile(
         write,
         v1.Spec.SHORT_SIDE,
         (1333, 800),
         strides,
-        stock,
-        Training(),
-        form,
-        match_iou,
-        least_matched=least,
+        tuple(forms.crossed([*map(int, sizes)] if is_torchvision else sizes, STOCK_RATIOS)),
+        form=form,
+        match_iou=match_iou,
+        least_matched=(0.3, 0.1) if match_iou > 0.5 else (0.82, 0.4),
+        grain=2.0 if is_torchvision else 0.01,
     )
 
 
@@ -100,12 +84,14 @@ _V2 = _pairs("18.33,21.68 59.98,66 106.83,175.18 252.25,112.89 312.66,293.38")
 _P6 = _pairs(
     "19,27 44,40 38,94  96,68 86,152 180,137  140,301 303,264 238,542  436,615 739,380 925,792"
 )
-_MOSAIC = Training(
+_MOSAIC = Augmentation(
     mosaic=1, scale=(0.5, 1.5), translate=0.1, smallest_px=2, least_area=0.1, most_aspect=100
 )
-_CROPS = Training(jitter=0.3, smallest_px=1)
-_MANY_SIZES = Training(zoom=(320 / 608, 1))
-_DETECTRON2 = Training(zoom=(0.8, 1))
+_CROPS = Augmentation(jitter=0.3, smallest_px=1)
+_DETECTRON2: dict[str, Any] = {
+    "augmentation": Augmentation(zoom=(0.8, 1)),
+    "assumes": "short sides from 640 to 800, as in Detectron2's base configs",
+}
 YOLOV5 = Profile(
     yolov5.write,
     v1.Spec.LETTERBOX,
@@ -113,6 +99,7 @@ YOLOV5 = Profile(
     (8, 16, 32),
     _V3,
     _MOSAIC,
+    "YOLOv5's hyp.scratch-low.yaml",
     by_long_side=True,
     syntax=yolov5,
 )
@@ -123,6 +110,7 @@ _DARKNET = Profile(
     (8, 16, 32),
     _V4,
     _CROPS,
+    "the jitter of Darknet's own cfg",
     best_anchor=True,
     syntax=darknet,
 )
@@ -137,25 +125,45 @@ _YOLOV2 = replace(
     stock=_V2,
     least_matched=(0.92, 0.7),
 )
+_YOLOV7 = replace(
+    YOLOV5,
+    stock=_V4,
+    augmentation=replace(_MOSAIC, scale=(0.1, 2.0), translate=0.2, most_aspect=20),
+    assumes="YOLOv7's hyp.scratch.p5.yaml",
+    scale_surplus=0.1,
+    least_matched=(0.94, 0.7),
+)
 
 PROFILES = {
     "yolov5": YOLOV5,
     "yolov5-p6": replace(
         YOLOV5, size=(1280, 1280), strides=(8, 16, 32, 64), stock=_P6, least_matched=(0.98, 0.85)
     ),
-    "yolov7": replace(
-        YOLOV5,
-        stock=_V4,
-        training=replace(_MOSAIC, scale=(0.1, 2.0), translate=0.2, most_aspect=20),
-        least_matched=(0.94, 0.7),
+    "yolov7": _YOLOV7,
+    "yolov7-tiny": replace(
+        _YOLOV7,
+        stock=_V3,
+        augmentation=replace(_MOSAIC, scale=(0.5, 1.6), most_aspect=20),
+        assumes="YOLOv7's hyp.scratch.tiny.yaml",
+        least_matched=YOLOV5.least_matched,
     ),
     "mmyolo": replace(
-        YOLOV5, write=writers.mmyolo, training=replace(_MOSAIC, most_aspect=20), by_long_side=False
+        YOLOV5,
+        write=writers.mmyolo,
+        augmentation=replace(_MOSAIC, most_aspect=20),
+        assumes="MMYOLO's config for YOLOv5s",
+        by_long_side=False,
     ),
     "darknet": _DARKNET,
     "darknet-v3": replace(_DARKNET, size=(416, 416), stock=_V3, least_matched=(0.97, 0.85)),
     "darknet-tiny": _DARKNET_TINY,
-    "darknet-v4-tiny": replace(_DARKNET_TINY, skips_first_of_six=True, least_matched=(0.77, 0.25)),
+    "darknet-v4-tiny": replace(
+        _DARKNET_TINY,
+        augmentation=replace(_CROPS, resize=1.5),
+        assumes="the jitter and resize of yolov4-tiny.cfg",
+        skips_first_of_six=True,
+        least_matched=(0.77, 0.25),
+    ),
     "darknet-v2": _YOLOV2,
     "k210": replace(_YOLOV2, size=(224, 224), least_matched=(0.83, 0.45)),
     "mmdet-yolov3": Profile(
@@ -164,18 +172,28 @@ PROFILES = {
         (608, 608),
         (8, 16, 32),
         _V3,
-        _MANY_SIZES,
+        Augmentation(expand=2, crop=0.5, keeps_aspect=True, zoom=(320 / 608, 1)),
+        "MMDetection's config for YOLOv3 at many sizes",
         match_iou=0.5,
+        mid_cell=True,
         least_matched=(0.65, 0.25),
     ),
-    "paddle": replace(_DARKNET, write=writers.paddle, stock=_V3, training=_MANY_SIZES),
+    "paddle": replace(
+        _DARKNET,
+        write=writers.paddle,
+        stock=_V3,
+        augmentation=Augmentation(expand=4, crop=0.5, zoom=(320 / 608, 1)),
+        assumes="PaddleDetection's yolov3_reader.yml",
+        least_matched=(0.85, 0.5),
+    ),
     "keras-yolo3": Profile(
         writers.keras_yolo3,
-        v1.Spec.LETTERBOX,
+        v1.Spec.STRETCH,
         (416, 416),
         (8, 16, 32),
         _V3,
-        Training(scale=(0.25, 2), translate=0.25, jitter=0.2, smallest_px=1),
+        Augmentation(scale=(0.25, 2), aspect=0.3, roams=True, smallest_px=1),
+        "keras-yolo3's get_random_data",
         best_anchor=True,
         skips_first_of_six=True,
         counts=((6, 2), (9, 3)),
@@ -183,20 +201,17 @@ PROFILES = {
     ),
     "rknn": replace(YOLOV5, write=writers.rknn, only_decodes=True),
     "hailo": replace(YOLOV5, write=writers.hailo, only_decodes=True),
-    "torchvision": replace(_on_grid(writers.torchvision, "sizes", 4, 8, 1, 0.7), even_sides=True),
-    "torchvision-retinanet": replace(
-        _on_grid(writers.torchvision, "sizes", 8, 4, 3, 0.5), even_sides=True
-    ),
-    "detectron2": replace(
-        _on_grid(writers.detectron2, "sizes", 4, 8, 1, 0.7), training=_DETECTRON2
-    ),
+    "torchvision": _on_grid(writers.torchvision, forms.SIZES, 4, 8, 1, 0.7),
+    "torchvision-retinanet": _on_grid(writers.torchvision, forms.SIZES, 8, 4, 3, 0.5),
+    "detectron2": replace(_on_grid(writers.detectron2, forms.SIZES, 4, 8, 1, 0.7), **_DETECTRON2),
     "detectron2-retinanet": replace(
-        _on_grid(writers.detectron2, "sizes", 8, 4, 3, 0.5), training=_DETECTRON2
+        _on_grid(writers.detectron2, forms.SIZES, 8, 4, 3, 0.5), **_DETECTRON2
     ),
-    "mmdet-rpn": _on_grid(writers.mmdet, "scales", 4, 8, 1, 0.7),
-    "mmdet-retinanet": _on_grid(writers.mmdet, "scales", 8, 4, 3, 0.5),
+    "mmdet-rpn": replace(_on_grid(writers.mmdet, forms.SCALES, 4, 8, 1, 0.7), least_iou=0.3),
+    "mmdet-retinanet": _on_grid(writers.mmdet, forms.SCALES, 8, 4, 3, 0.5),
     "tensorflow": replace(
-        _on_grid(writers.tensorflow, "octaves", 8, 4, 2, 0.5),
+        _on_grid(writers.tensorflow, forms.OCTAVES, 8, 4, 2, 0.5),
+        mid_cell=True,
         resize=v1.Spec.STRETCH,
         size=(640, 640),
         least_matched=(0.74, 0.3),

@@ -78,12 +78,18 @@ def rknn(result: v1.AnchorSet) -> v1.Export:
 
 def hailo(result: v1.AnchorSet) -> v1.Export:
     """Hailo's NMS config: a decoder for each stride, with widths and heights in separate lists."""
+    exact = numbers.by_level(result)
+    whole = [[(max(round(w), 1), max(round(h), 1)) for w, h in level] for level in exact]
     decoders = [
         json.dumps({"stride": stride, "w": [w for w, _ in pairs], "h": [h for _, h in pairs]})
-        for stride, pairs in zip(numbers.strides(result), numbers.by_level(result), strict=True)
+        for stride, pairs in zip(numbers.strides(result), whole, strict=True)
     ]
     text = '{"bbox_decoders": [\n  ' + ",\n  ".join(decoders) + "\n]}\n"
     note = "Copy w and h into the decoder of the same stride, which also names your model's layer."
+    if whole != exact:
+        note += (
+            " Hailo takes whole numbers, so these are rounded, which distorts small boxes a little."
+        )
     return v1.Export(text=text, notes=[note])
 
 

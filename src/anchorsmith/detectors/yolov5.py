@@ -33,7 +33,13 @@ def read_hyperparameters(path: str | os.PathLike[str]) -> v1.Spec:
         raise invalid(
             f"{path} has none of {', '.join(HYPERPARAMETERS)}; is it a hyperparameter file?"
         )
-    return v1.Spec(anchor_t=given.pop("anchor_t", None), hyperparameters=given)
+    return hyperparameter_spec(given)
+
+
+def hyperparameter_spec(given: dict[str, float]) -> v1.Spec:
+    """`anchor_t` is an option of its own."""
+    others = {name: value for name, value in given.items() if name != "anchor_t"}
+    return v1.Spec(anchor_t=given.get("anchor_t"), hyperparameters=others)
 
 
 def write(result: v1.AnchorSet) -> v1.Export:
@@ -112,7 +118,7 @@ def rewrite(text: str, result: v1.AnchorSet) -> str:
 def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
     flags = ["--cfg", str(path), "--noautoanchor"]
     if side := max(result.spec.size.width, result.spec.size.height):
-        flags += ["--img-size" if model.detector == "yolov7" else "--img", str(side)]
+        flags += ["--img-size" if model.detector.startswith("yolov7") else "--img", str(side)]
     return [
         f"Train with: {shlex.join(flags)}",
         "Without --cfg, pretrained weights bring their own anchors. Without --noautoanchor, or "

@@ -7,7 +7,7 @@ from typing import Any
 
 from anchorsmith.errors import invalid
 
-YOLOV7_MODULES = {"IDetect", "IAuxDetect", "MP", "SPPCSPC", "ReOrg", "RepConv"}
+YOLOV7_MODULES = {"IDetect", "IAuxDetect", "MP", "SP", "SPPCSPC", "ReOrg", "RepConv"}
 FIXED_STRIDES = {"DownC": 2, "ReOrg": 2, "Stem": 4, "GhostStem": 4}
 STRIDE_IS_THIRD = {
     **dict.fromkeys(("Conv", "DWConv", "GhostConv", "RepConv", "MixConv2d", "nn.Conv2d"), 1),
@@ -22,8 +22,9 @@ KEEP_STRIDE = re.compile(
 
 
 def detector_of(modules: Iterable[str], strides: list[int]) -> str:
-    if YOLOV7_MODULES.intersection(modules):
-        return "yolov7"
+    if found := YOLOV7_MODULES.intersection(modules):
+        # The tiny model builds its pooling pyramid from single layers.
+        return "yolov7-tiny" if "SP" in found else "yolov7"
     return "yolov5-p6" if sorted(strides) == [8, 16, 32, 64] else "yolov5"
 
 

@@ -1,109 +1,118 @@
-"""Which training boxes a trainer gives to some anchors, and the kernels that estimate it.
+"""Which training boxes a trainer serves with some anchors.
 
-`table` is (3, n) as in `climb`. For a rule on the grid it has two more rows for each level: how far
-each box's centre is from the nearest anchor's, across and down.
+A box is within an anchor's *reach* by one of two rules: the ratio of their sides, or their IoU with
+the anchor where it really stands on its grid. A box that some anchor reaches is *served*.
+
+A `table` has rows of widths, heights and weights. For the rule on the grid it has two more rows for
+each level: how far each box's centre is from the nearest anchor's, across and down.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, I32, I64, Mask
+from anchorsmith.arrays import F32, F64, I32, Mask
 from anchorsmith.engine.augment import TrainingBoxes
-from anchorsmith.engine.climb import IOU, ONE, UNIT, ZERO, Objective, pair_score
+from anchorsmith.engine.climb import IOU, ZERO, Objective, pair_score
+from anchorsmith.engine.gains import Coverage
 from anchorsmith.engine.kernel import kernel
 from anchorsmith.engine.score import best_scores
 
 HALF = np.float32(0.5)
-RAMP = 0.15
-"""In a search, a match fades in over this share of the threshold, so that there is a slope."""
 
 
 class Rule(NamedTuple):
-    """When a box is within an anchor's reach."""
-
     on_grid: bool
-    """By IoU with the anchor where it really stands, and not by the ratio of their sides."""
     threshold: float
 
 
 @dataclass(frozen=True)
-class Masks:
-    """For a trainer that gives each box to its best anchor, however poor, if a level has that."""
+class Trainer:
+    """How a model gives boxes to its anchors."""
 
-    unmasked: F64
-    """(m, 2) anchors that compete for boxes and are on no level."""
+    rule: Rule
+    levels: I32
+    """The level of each anchor."""
+    cells: F64
+    """(levels, 2): the width and height of a cell of each level's grid."""
+    mid_cell: bool = False
+    """Whether anchors stand in the middle of their cells, and not at the corner."""
+    least_iou: float = 0.0
+    """For the rule on the grid: a box under this does not even get its best anchor."""
+    best_anchor: bool = False
+    """Whether it gives each box to the anchor with the best IoU, however poor."""
     also_from_iou: float = 1.0
-    """An anchor with a higher IoU than this gets the box too."""
+    """With `best_anchor`: an anchor with a higher IoU than this gets the box too."""
+    most_growth: float = 0.0
+    """With `best_anchor`: if set, a prediction is at most this many times its anchor."""
+    unmasked: F64 = field(default_factory=lambda: np.empty((0, 2)))
+    """With `best_anchor`: anchors that compete for boxes and are on no level."""
 
 
-@dataclass(frozen=True)
-class Coverage:
-    """Each array is (classes, bands), in annotated boxes."""
+class Assignment:
+    """A trainer's view of some training boxes, on which any anchors can be tried."""
 
-    annotated: I64
-    seen: F64
-    """What augmentation leaves of them."""
-    matched: F64
-    served: F64
-    """Matched and within reach. Only under `Masks` can a box be the one without the other."""
-    by_level: Mask | None = None
-    """(levels, n): whether each level serves each training box."""
+    def __init__(self, boxes: TrainingBoxes, trainer: Trainer) -> None:
+        self.boxes = boxes
+        self.trainer = trainer
+        rows = [boxes.sizes, boxes.weights[None].astype(np.float32)]
+        if trainer.rule.on_grid:
+            for cell in trainer.cells[:, :, None].astype(np.float32):
+                in_cells = boxes.centres / cell - HALF * trainer.mid_cell
+                rows.append(np.abs(in_cells - np.rint(in_cells)) * cell)
+        self.table = np.vstack(rows)
+        self._seen = self._by_group(np.ones(len(boxes.groups), bool))
 
+    def coverage(self, anchors: F64) -> Coverage:
+        trainer = self.trainer
+        reach = np.zeros((len(trainer.cells), self.table.shape[1]), np.float32)
+        for (a, b), level in zip(anchors.astype(np.float32), trainer.levels, strict=True):
+            extend_reach(self.table, a, b, level, trainer.rule.on_grid, reach[level])
+        by_level = reach > trainer.rule.threshold
+        is_assigned: Any = True
+        if trainer.least_iou:
+            is_assigned = reach.max(axis=0) >= trainer.least_iou
+        if trainer.best_anchor:
+            is_assigned, by_level = self._with_best_anchors(anchors, by_level.any(axis=0))
+        served = self._by_group(by_level.any(axis=0))
+        assigned = self._seen if is_assigned is True else self._by_group(is_assigned)
+        return Coverage(self.boxes.counts, self._seen, served, assigned, by_level)
 
-def coverage(
-    boxes: TrainingBoxes, anchors: F64, strides: list[int], rule: Rule, masks: Masks | None
-) -> Coverage:
-    by_level = within_reach(boxes, anchors, strides, rule)
-    matched = served = by_level.any(axis=0)
-    if masks:
-        best, owner = best_scores(boxes.columns, anchors, IOU)
-        matched = np.ones_like(served)
-        if len(masks.unmasked):
-            rival, _ = best_scores(boxes.columns, masks.unmasked, IOU)
-            matched = (best >= rival) | (best > masks.also_from_iou)
-        served = matched & served
-        by_level = (_levels(anchors, strides)[owner] == np.arange(len(strides))[:, None]) & served
+    def _with_best_anchors(self, anchors: F64, is_reached: Any) -> tuple[Mask, Mask]:
+        """Returns whether each box gets an anchor that is on a level, and which level serves it."""
+        trainer, sizes = self.trainer, self.boxes.sizes
+        best, owner = best_scores(sizes, anchors, IOU)
+        rival, _ = best_scores(sizes, trainer.unmasked, IOU)
+        is_assigned = (best >= rival) | (best > trainer.also_from_iou)
+        is_served = is_assigned & is_reached
+        if trainer.most_growth:
+            is_served &= (sizes < trainer.most_growth * anchors[owner].T).all(axis=0)
+        levels = np.arange(len(trainer.cells))[:, None]
+        return is_assigned, (trainer.levels[owner] == levels) & is_served
 
-    def total(groups: I32) -> F64:
-        draws = np.bincount(groups, minlength=len(boxes.weights))
-        return (draws * boxes.weights).reshape(boxes.counts.shape)
-
-    groups = boxes.groups
-    totals = total(groups), total(groups[matched]), total(groups[served])
-    return Coverage(boxes.counts, *totals, by_level)
-
-
-def within_reach(boxes: TrainingBoxes, anchors: F64, strides: list[int], rule: Rule) -> Mask:
-    """(levels, n): whether some anchor of each level reaches each box."""
-    table = (
-        with_offsets(boxes.columns[:3], boxes.columns[2:], strides)
-        if rule.on_grid
-        else boxes.columns
-    )
-    reach = np.zeros((len(strides), table.shape[1]), np.float32)
-    for (a, b), level in zip(anchors.astype(np.float32), _levels(anchors, strides), strict=True):
-        extend_reach(table, a, b, level, rule.on_grid, reach[level])
-    return reach > rule.threshold
+    def _by_group(self, is_counted: Any) -> F64:
+        totals = np.zeros(self.boxes.counts.shape)
+        add_by_group(self.boxes.groups, self.boxes.weights, is_counted, totals.ravel())
+        return totals
 
 
-def _levels(anchors: F64, strides: list[int]) -> I32:
-    """Anchors go level by level. If one is left out of the masks, that is the first."""
-    from_coarsest = np.arange(len(anchors)) * len(strides) // len(anchors)
-    return (len(strides) - 1 - from_coarsest[::-1]).astype(np.int32)
-
-
-def with_offsets(table: F32, centres: F32, strides: list[int]) -> F32:
-    offsets = (np.abs(centres - np.rint(centres / stride) * stride) for stride in strides)
-    return np.vstack((table, *offsets))
+@kernel
+def add_by_group(groups: I32, weights: F64, is_counted: Mask, totals: F64) -> None:
+    """The draws of a group are adjacent and weigh the same, so only a count is kept meanwhile."""
+    count = 0
+    for i in range(len(groups)):
+        count += is_counted[i]
+        if i + 1 == len(groups) or groups[i + 1] != groups[i]:
+            totals[groups[i]] = count * weights[i]
+            count = 0
 
 
 @kernel
 def extend_reach(
     table: F32, a: float, b: float, level: np.int32, on_grid: bool, reach: F32
 ) -> None:
-    """Raise each box's `reach` to what the anchor a x b on that level has of it."""
+    """Raises each box's `reach` to what the anchor a x b on that level has of it."""
     widths, heights = table[0], table[1]
     if not on_grid:
         for i in range(len(reach)):
@@ -115,38 +124,3 @@ def extend_reach(
         wide = max(min(min(w, a), (w + a) * HALF - across[i]), ZERO)
         overlap = wide * max(min(min(h, b), (h + b) * HALF - down[i]), ZERO)
         reach[i] = max(reach[i], overlap / (w * h + a * b - overlap))
-
-
-@kernel
-def add_anchor(
-    table: F32, a: float, b: float, level: np.int32, rule: Rule, objective: Objective, best: F32
-) -> None:
-    """`best` is (2, n): each box's reach, and its score by the objective where that is another."""
-    extend_reach(table, a, b, level, rule.on_grid, best[0])
-    if objective.by_ratio == rule.on_grid:
-        widths, heights, fit = table[0], table[1], best[1]
-        for i in range(len(fit)):
-            fit[i] = max(fit[i], pair_score(widths[i], heights[i], a, b, objective))
-
-
-@kernel
-def box_worth(reach: float, fit: float, rule: Rule, match_weight: float) -> float:
-    """From 0 to 1. `match_weight` of it is for being within reach, and the rest for a close fit."""
-    slope = np.float32(1 / (RAMP * rule.threshold))
-    matched = min(max((reach - np.float32(rule.threshold)) * slope + HALF, ZERO), ONE)
-    return np.float32(match_weight) * matched + np.float32(1 - match_weight) * fit  # type: ignore[return-value]
-
-
-@kernel
-def fits(best: F32, rule: Rule, objective: Objective) -> F32:
-    return best[1] if objective.by_ratio == rule.on_grid else best[0]  # type: ignore[no-any-return]
-
-
-@kernel
-def worth(table: F32, best: F32, rule: Rule, objective: Objective, match_weight: float) -> int:
-    """The mean of `box_worth`, in fixed point."""
-    shares, reach, fit, total = table[2], best[0], fits(best, rule, objective), np.int32(0)
-    for i in range(len(shares)):
-        gain = shares[i] * UNIT * box_worth(reach[i], fit[i], rule, match_weight)
-        total = np.int32(total + np.int32(gain))
-    return int(total)

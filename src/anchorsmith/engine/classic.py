@@ -10,7 +10,7 @@ import numpy as np
 from anchorsmith.arrays import F32, F64, I32, I64
 from anchorsmith.engine import climb, pairs
 from anchorsmith.engine.compress import Table
-from anchorsmith.engine.goal import Search, Solution
+from anchorsmith.engine.goal import Search
 from anchorsmith.engine.kernel import kernel
 from anchorsmith.engine.score import BLOCK, best_scores, table_score
 
@@ -38,8 +38,8 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     return anchors.astype(np.float32), int(score * climb.UNIT)
 
 
-def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
-    return [Solution(pairs.rounded(finalists[0], search.goal))]
+def conclude(search: Search, finalists: list[F32]) -> list[F64]:
+    return [pairs.rounded(finalists[0], search.goal)]
 
 
 Update = Callable[[I32, int], F64]

@@ -161,20 +161,25 @@ def climb(
 
 
 @kernel
-def draw_badly_served(table: F32, anchors: F32, objective: Objective, draw: float) -> int:
-    """The cell that a `draw` in [0, 1) picks, with odds of share x (1 - best score) squared."""
-    best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
-    assign(table[0], table[1], anchors, objective, best, owner)
-    odds = np.empty(len(best))
+def badly_served(weights: F32, scores: F32, draw: float) -> int:
+    """The cell that a `draw` in [0, 1) picks, with odds of weight x (1 - score) squared; or -1."""
+    odds = np.empty(len(scores))
     total = 0.0
-    for i in range(len(best)):
-        distance = 1.0 - max(best[i], ZERO)
-        total += table[2, i] * distance * distance
+    for i in range(len(scores)):
+        distance = 1.0 - max(scores[i], ZERO)
+        total += weights[i] * distance * distance
         odds[i] = total
-    for i in range(len(best)):
+    for i in range(len(scores)):
         if odds[i] > draw * total:
             return i
-    return 0
+    return -1
+
+
+@kernel
+def draw_badly_served(table: F32, anchors: F32, objective: Objective, draw: float) -> int:
+    best, owner = np.empty(table.shape[1], np.float32), np.empty(table.shape[1], np.int32)
+    assign(table[0], table[1], anchors, objective, best, owner)
+    return max(badly_served(table[2], best, draw), 0)
 
 
 @kernel

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anchorsmith.arrays import F32, I32, I64
+from anchorsmith.arrays import F32, F64, I32, I64
 from anchorsmith.engine.kernel import kernel
 
 GRID_SIDE = 256
@@ -44,6 +44,11 @@ def compress(sizes: F32, weights: I32, cells: list[int]) -> list[Table]:
         bits = to_bits(sizes)
         points = np.column_stack((bits[0], bits[1], weights))
     return [_table(split(points, count)) for count in cells]
+
+
+def whole_weights(weights: F64) -> I32:
+    """Weights in the same proportions, as `compress` takes them."""
+    return np.asarray(np.maximum(weights * (2**30 / weights.sum()), 1), np.int32)
 
 
 def distinct(sizes: F32, weights: I32) -> Table:

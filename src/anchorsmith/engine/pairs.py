@@ -1,10 +1,10 @@
-"""Anchors whose widths and heights are all free, for no detector in particular."""
+"""Anchors whose widths and heights are all free, fitted as closely as they can be."""
 
 import numpy as np
 
 from anchorsmith.arrays import F32, F64
 from anchorsmith.engine import climb
-from anchorsmith.engine.goal import Goal, Search, Solution
+from anchorsmith.engine.goal import Goal, Search
 
 SWAPS_AN_ANCHOR = 2
 MOST_SWAPS = 64
@@ -17,7 +17,7 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
     return climb.restart(search.coarse.columns, goal.objective, _floors(goal), *draws)
 
 
-def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
+def conclude(search: Search, finalists: list[F32]) -> list[F64]:
     """Polish the finalists and round the best."""
     goal, table = search.goal, search.fine.columns
     scores = [
@@ -26,7 +26,7 @@ def conclude(search: Search, finalists: list[F32]) -> list[Solution]:
         )
         for anchors in finalists
     ]
-    return [Solution(rounded(finalists[np.argmax(scores)], goal))]
+    return [rounded(finalists[np.argmax(scores)], goal)]
 
 
 def rounded(anchors: F32 | F64, goal: Goal) -> F64:
@@ -43,8 +43,8 @@ def rounded(anchors: F32 | F64, goal: Goal) -> F64:
 
 def _floors(goal: Goal) -> F32:
     """The least area of the smallest anchor, of the second smallest, and so on."""
-    areas = np.square(np.array(goal.level_floors(), np.float32))
-    return np.repeat(areas, goal.anchors // len(goal.strides))
+    areas = np.square(np.array(goal.floors, np.float32))
+    return np.repeat(areas, goal.anchors // len(goal.floors))
 
 
 def _by_area(anchors: F64) -> F64:

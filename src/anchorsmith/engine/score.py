@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, I32, I64, Indices
+from anchorsmith.arrays import F32, F64, I32, I64, Floats, Indices
 from anchorsmith.engine.climb import IOU, UNIT, Objective, assign, fitness
 from anchorsmith.engine.compress import Table
 from anchorsmith.engine.kernel import kernel
@@ -38,14 +38,14 @@ def means(sums: I64) -> F64:
     )
 
 
-def best_scores(sizes: F32, anchors: F32 | F64, objective: Objective) -> tuple[F32, I32]:
+def best_scores(sizes: F32, anchors: Floats, objective: Objective) -> tuple[F32, I32]:
     """Each box's best score and the anchor that gives it."""
     best, owner = np.empty(sizes.shape[1], np.float32), np.empty(sizes.shape[1], np.int32)
     assign(sizes[0], sizes[1], anchors.astype(np.float32, order="C"), objective, best, owner)
     return best, owner
 
 
-def table_score(table: Table, anchors: F32 | F64, objective: Objective) -> float:
+def table_score(table: Table, anchors: Floats, objective: Objective) -> float:
     blocks = (table.columns[:, at : at + BLOCK] for at in range(0, table.columns.shape[1], BLOCK))
     return float(
         sum((best_scores(b, anchors, objective)[0] * b[2]).sum(dtype=float) for b in blocks)

@@ -16,7 +16,7 @@ from anchorsmith.spec.resolve import resolve, sources
 
 if TYPE_CHECKING:
     from anchorsmith.engine.goal import Search
-    from anchorsmith.tasks.base import Inputs, Searches
+    from anchorsmith.tasks.base import Inputs, Searches, Solutions
 
 
 class InProcess(Verbs):
@@ -51,7 +51,7 @@ class InProcess(Verbs):
             inputs = Inputs(spec, [], from_array(source, spec))
         report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
         searches = module_of(spec).searches(inputs)
-        job = _search(inputs, searches, report) if searches else job_with_outcome(inputs, {})
+        job = job_with_outcome(inputs, _solve(inputs, searches, report, {}) if searches else {})
         if reuse := locator.tally.reuse():
             job.progress.reuse.CopyFrom(reuse)
             if job.HasField("result"):
@@ -59,7 +59,9 @@ class InProcess(Verbs):
         return job
 
 
-def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Job:
+def _solve(
+    inputs: "Inputs", searches: "Searches", report: OnProgress, earlier: "Solutions"
+) -> "Solutions":
     from anchorsmith.pipeline import stages
     from anchorsmith.pipeline.cores import in_threads
 
@@ -73,7 +75,9 @@ def _search(inputs: "Inputs", searches: "Searches", report: OnProgress) -> v1.Jo
             best, stage = max(best, finalists[0].score or 0), v1.Progress.SEARCHING
             report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
-    return stages.finish(inputs, search_by_name, by_unit)
+    solutions = earlier | stages.winners(search_by_name, by_unit)
+    later = stages.later_searches(inputs, solutions)
+    return _solve(inputs, later, report, solutions) if later else solutions
 
 
 _here = InProcess()

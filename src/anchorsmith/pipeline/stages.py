@@ -12,16 +12,18 @@ from itertools import chain
 import numpy as np
 
 from anchorsmith import v1
+from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import from_array
 from anchorsmith.engine.compress import GRID_FROM_BOXES
-from anchorsmith.engine.goal import Candidate, Search, Solution
+from anchorsmith.engine.goal import Candidate, Search
 from anchorsmith.engine.search import estimate, pick, restart_seconds, run_restarts
 from anchorsmith.spec.resolve import resolve
-from anchorsmith.tasks.base import Inputs, Searches, job_with_outcome, module_of
+from anchorsmith.tasks.base import Inputs, Searches, Solutions, job_with_outcome, module_of
 
 UNIT_SECONDS = 0.05
-FEWEST_RESTARTS_A_UNIT = 6
 UNITS_WANTED, MOST_UNITS = 8, 10_000
+SHORTEST_UNIT_SECONDS = 0.002
+"""In-process. A shorter one is not worth a thread."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Finalists:
     candidates: list[Candidate]
     score: float | None
     """For progress."""
-    shortlist: list[Solution] | None
+    winner: F64 | None
     """If the range was the whole search, the winner is polished in the same unit."""
 
 
@@ -50,19 +52,18 @@ Unit = list[Restarts]
 SearchByName = Callable[[str], Search]
 
 
-def units(searches: Searches, least_seconds: float = 0.0) -> list[Unit]:
+def units(searches: Searches, least_seconds: float = SHORTEST_UNIT_SECONDS) -> list[Unit]:
     """Cuts the searches into units that are short enough for jobs to take turns.
 
     Each unit has a cost, so small searches share one, and none is cut below `least_seconds`.
     """
     total = sum(search.goal.restarts for search in searches.values())
-    most = max(total // UNITS_WANTED, FEWEST_RESTARTS_A_UNIT)
     listed: list[Unit] = []
     room = 0.0
     for place, (name, search) in enumerate(searches.items()):
         seconds = restart_seconds(search)
         fewest = max(int(least_seconds / seconds), math.ceil(total / MOST_UNITS))
-        size = max(min(most, int(UNIT_SECONDS / seconds)), fewest)
+        size = max(min(total // UNITS_WANTED, int(UNIT_SECONDS / seconds)), fewest)
         for first in range(0, search.goal.restarts, size):
             end = min(first + size, search.goal.restarts)
             if (load := (end - first) / size) > room:
@@ -87,23 +88,26 @@ def run_unit(unit: Unit, search_by_name: SearchByName) -> list[Finalists]:
         candidates = run_restarts(search, range(restarts.first, restarts.end))
         score = estimate(search, candidates[0]) if restarts.shows_progress else None
         whole = restarts.end - restarts.first == search.goal.restarts
-        shortlist = pick(search, candidates) if whole else None
-        found.append(Finalists(restarts.search, candidates, score, shortlist))
+        winner = pick(search, candidates) if whole else None
+        found.append(Finalists(restarts.search, candidates, score, winner))
     return found
 
 
-def finish(
-    inputs: Inputs, search_by_name: SearchByName, by_unit: Iterable[list[Finalists]]
-) -> v1.Job:
-    """A job that holds nothing but the outcome."""
-    solutions, candidates = {}, defaultdict[str, list[Candidate]](list)
+def winners(search_by_name: SearchByName, by_unit: Iterable[list[Finalists]]) -> Solutions:
+    solutions = {}
+    candidates = defaultdict[str, list[Candidate]](list)
     for finalists in chain.from_iterable(by_unit):
-        if finalists.shortlist is not None:
-            solutions[finalists.search] = finalists.shortlist
+        if finalists.winner is not None:
+            solutions[finalists.search] = finalists.winner
         else:
             candidates[finalists.search] += finalists.candidates
-    solutions |= {name: pick(search_by_name(name), some) for name, some in candidates.items()}
-    return job_with_outcome(inputs, solutions)
+    return solutions | {name: pick(search_by_name(name), some) for name, some in candidates.items()}
+
+
+def later_searches(inputs: Inputs, solutions: Solutions) -> Searches:
+    """Those that had to wait for these solutions. Only a comparison has any."""
+    module = module_of(inputs.spec)
+    return module.later_searches(inputs, solutions) if hasattr(module, "later_searches") else {}
 
 
 def warm_up(everything: bool = False) -> None:
@@ -111,7 +115,7 @@ def warm_up(everything: bool = False) -> None:
     sizes = np.random.default_rng(0).uniform(1, 640, (GRID_FROM_BOXES + 1, 2))
     cases = [
         (v1.Spec(), sizes),
-        *((v1.Spec(detector=name, refit=True), sizes[:64]) for name in ("yolov5", "tensorflow")),
+        *((v1.Spec(detector=name), sizes[:64] / (1, 9)) for name in ("yolov5", "tensorflow")),
     ]
     if everything:
         cases.append((v1.Spec(method=v1.Spec.KMEANS_EUCLIDEAN), sizes[:64]))
@@ -122,4 +126,5 @@ def warm_up(everything: bool = False) -> None:
         inputs = Inputs(spec, [], from_array(some, spec))
         searches = module_of(spec).searches(inputs)
         by_name = searches.__getitem__
-        finish(inputs, by_name, [run_unit(unit, by_name) for unit in units(searches)])
+        found = [run_unit(unit, by_name) for unit in units(searches)]
+        job_with_outcome(inputs, winners(by_name, found))

@@ -1,7 +1,7 @@
 """Parts of a result in words, for the terminal, reports and errors alike."""
 
 from anchorsmith import v1
-from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.detectors.profiles import PROFILES, YOLOV5
 
 
 def counted(count: int, one: str, several: str = "") -> str:
@@ -17,27 +17,45 @@ def missed(metrics: v1.Metrics) -> float:
     return 1 - (metrics.served if metrics.HasField("served") else metrics.matched)
 
 
+def leaves_some_out(spec: v1.Spec) -> bool:
+    """Whether the detector assigns by IoU, and gives the worst boxes no anchor at all."""
+    return bool(spec.match_iou and PROFILES.get(spec.detector, YOLOV5).least_iou)
+
+
 def word_for_missed(spec: v1.Spec) -> str:
+    """Only a trainer can miss a box, so annotated boxes get another word."""
+    if not spec.detector:
+        return "out of reach"
+    if leaves_some_out(spec):
+        return "missed or weakly matched"
     return "weakly matched" if spec.match_iou else "missed"
 
 
-def share_missed(spec: v1.Spec, share: float) -> str:
+def share_missed(spec: v1.Spec, share: float, owner: str) -> str:
     boxes = f"the boxes that {spec.detector} trains on" if spec.detector else "all boxes"
-    return f"With the {whose(spec)} anchors, {share:.1%} of {boxes} are {word_for_missed(spec)}."
+    return f"With {owner} anchors, {share:.1%} of {boxes} are {word_for_missed(spec)}."
 
 
 def meaning_of_missed(spec: v1.Spec) -> str:
+    word, profile = word_for_missed(spec).capitalize(), PROFILES.get(spec.detector, YOLOV5)
+    if leaves_some_out(spec):
+        limits = f"{spec.match_iou:g}. Missed: under {profile.least_iou:g}"
+        return f"Weakly matched: the best anchor's IoU is under {limits}."
     if spec.match_iou:
-        grid = ", where the anchor stands on its grid" if spec.detector else ""
-        rule = f"no anchor reaches an IoU of {spec.match_iou:g} with it"
-        return f"A box is weakly matched if {rule}{grid}."
-    rule = f"A box is missed if every anchor is over {spec.anchor_t:g} times too large or too small"
-    rule += " in width or height"
-    if not spec.detector:
-        return f"{rule}."
-    if spec.detector in PROFILES and PROFILES[spec.detector].best_anchor:
-        return f"{rule}, or if its best anchor is in no mask. The trainer learns little from it."
-    return f"{rule}. The trainer then gives it to no anchor, and learns nothing from it."
+        return f"{word}: the best anchor's IoU is under {spec.match_iou:g}."
+    masks = ", or the best is in no mask" if profile.best_anchor else ""
+    return f"{word}: no anchor is within {spec.anchor_t:g} times the box's width and height{masks}."
+
+
+def assumed_training(spec: v1.Spec) -> list[str]:
+    """A sentence that says whose settings the training boxes follow, if there is a detector."""
+    if spec.detector not in PROFILES:
+        return []
+    if spec.HasField("augment") and not spec.augment:
+        return ["Assumes no augmentation."]
+    given = ", ".join(f"{name}={value:g}" for name, value in sorted(spec.hyperparameters.items()))
+    usual = PROFILES[spec.detector].assumes
+    return [f"Assumes your {given}, and otherwise {usual}." if given else f"Assumes {usual}."]
 
 
 def contents(dataset: v1.Dataset) -> str:

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
-from anchorsmith.results.phrases import contents, counted, resizing, whose
-from anchorsmith.results.tables import Rows, breakdown_rows, metrics_rows, pair
-
-MEASURES = (
-    "Mean IoU is how closely the best anchor fits a box, from 0 to 1. Fitness and BPR, the best "
-    "possible recall, are the scores of YOLOv5's AutoAnchor."
+from anchorsmith.results.phrases import (
+    assumed_training,
+    contents,
+    counted,
+    meaning_of_missed,
+    resizing,
+    whose,
 )
-AUGMENTED = (
-    "These three are of the boxes as annotated. The share before them is of the boxes as the "
-    "trainer scales and cuts them."
-)
+from anchorsmith.results.tables import Rows, breakdown_rows, has_autoanchor, metrics_rows, pair
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Story:
     about_anchors: str
     anchors: Rows
     to_paste: v1.Export | None
-    """None where there is nothing to change, or no detector to write it for."""
+    """For the detector, or else for YOLOv5. None where there is nothing to change."""
     about_evidence: str
     scores: Rows
     remarks: list[str]
@@ -42,6 +40,7 @@ def story(result: v1.AnchorSet) -> Story:
         scored["New, ignoring strides"] = result.without_floors
     reuse = result.reuse
     reused = [f"Reused {reuse.reused:,} of {reuse.objects:,} objects."] if reuse.reused else []
+    is_kept = decision == v1.Verdict.KEEP and spec.detector and not spec.refit
     headline, reasons = _advice(result, len(anchors))
     change = "" if is_same else f", from the {whose(spec)} anchors to the new ones"
     return Story(
@@ -49,32 +48,41 @@ def story(result: v1.AnchorSet) -> Story:
         reasons=[*reasons, *result.notes],
         about_anchors=_about_anchors(result, is_same),
         anchors=_anchor_rows(result),
-        to_paste=export(result) if spec.detector and decision != v1.Verdict.KEEP else None,
+        to_paste=None if is_kept else export(result, spec.detector or "yolov5"),
         about_evidence=f"The evidence is {contents(result.dataset)}, {resizing(spec)}.",
         scores=metrics_rows(scored, spec),
-        remarks=[measures(spec), *_ceiling(result), *reused],
+        remarks=[*measures(spec), *_ceiling(result), *reused],
         about_breakdown=f"By class and by size{change}:",
         breakdown=breakdown_rows(result.breakdown, spec, not is_same),
     )
 
 
-def measures(spec: v1.Spec) -> str:
-    return f"{MEASURES} {AUGMENTED}" if spec.detector else MEASURES
+def measures(spec: v1.Spec) -> list[str]:
+    """A line on each score that is not defined among the reasons."""
+    lines = ["Mean IoU: how closely the best anchor fits an annotated box, from 0 to 1."]
+    if spec.refit:
+        lines.append("IoU in training: the same for the boxes as the trainer scales and cuts them.")
+    if has_autoanchor(spec):
+        lines.append("Fitness, BPR: the scores of YOLOv5's AutoAnchor, on the annotated boxes.")
+    return lines + assumed_training(spec)
 
 
 def _advice(result: v1.AnchorSet, count: int) -> tuple[str, list[str]]:
+    """A fit of every anchor leads with that. Any other leads with its verdict."""
     spec, verdict = result.spec, result.verdict
+    reasons = list(verdict.reasons)
     if verdict.decision:
         verb = v1.Verdict.Decision.Name(verdict.decision).lower()
-        return f"Verdict: {verb} the {whose(spec)} anchors.", list(verdict.reasons)
-    anchors, iou = counted(count, "anchor"), result.metrics.mean_iou
-    headline = f"Fitted {anchors}, with a mean IoU of {iou:.3f}."
+        reasons.insert(0, f"Verdict: {verb} the {whose(spec)} anchors.")
+    if spec.detector and not spec.refit and reasons:
+        return reasons[0], reasons[1:]
+    anchors = counted(count, "anchor")
     if spec.detector:
-        return headline, ["Use them: the model has no anchors yet that it could keep."]
-    return headline, [
-        "They are for no detector in particular, so there is no verdict. To learn whether your "
-        "model needs them, give --for DETECTOR or --config FILE."
-    ]
+        return f"Fitted {anchors} to the boxes that {spec.detector} trains on.", reasons or [
+            meaning_of_missed(spec)
+        ]
+    hint = "To learn whether your model needs them, give --for DETECTOR or --config FILE."
+    return f"Fitted {anchors}, with a mean IoU of {result.metrics.mean_iou:.3f}.", reasons or [hint]
 
 
 def _about_anchors(result: v1.AnchorSet, is_same: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from anchorsmith import v1
 from anchorsmith.formats.skips import CLIPPED, UNREADABLE_FILE
-from anchorsmith.results.phrases import missed, where, word_for_missed
+from anchorsmith.results.phrases import leaves_some_out, missed, where, word_for_missed
 
 EXAMPLES = 3
 MOST_CLASSES = 10
@@ -57,10 +57,25 @@ def problems(dataset: v1.Dataset) -> str:
 
 
 def scores(metrics: v1.Metrics, spec: v1.Spec, digits: int = 4) -> dict[str, str]:
-    """Under their headings. The one that a verdict rests on comes first."""
-    shown = {"Mean IoU": metrics.mean_iou, "Fitness": metrics.fitness, "BPR": metrics.bpr}
-    first = {word_for_missed(spec).capitalize(): f"{missed(metrics):.1%}"}
-    return first | {heading: f"{value:.{digits}f}" for heading, value in shown.items()}
+    """Those that mean something for the detector, under their headings."""
+    shares = {}
+    if leaves_some_out(spec):
+        weak = max(missed(metrics) - metrics.unassigned, 0)
+        shares = {"Missed": metrics.unassigned, "Weakly matched": weak}
+    elif spec.detector or spec.current or spec.match_iou:
+        shares = {word_for_missed(spec).capitalize(): missed(metrics)}
+    means = {"Mean IoU": metrics.mean_iou}
+    if spec.refit:
+        means["IoU in training"] = metrics.training_iou
+    if has_autoanchor(spec):
+        means |= {"Fitness": metrics.fitness, "BPR": metrics.bpr}
+    shown = {heading: f"{share:.1%}" for heading, share in shares.items()}
+    return shown | {heading: f"{mean:.{digits}f}" for heading, mean in means.items()}
+
+
+def has_autoanchor(spec: v1.Spec) -> bool:
+    """Whether the two scores of YOLOv5's AutoAnchor are of interest."""
+    return spec.detector.startswith("yolov") or not spec.detector or spec.objective == v1.Spec.RATIO
 
 
 def metrics_rows(scored: dict[str, v1.Metrics], spec: v1.Spec) -> Rows:

@@ -6,7 +6,15 @@ from functools import singledispatch
 from google.protobuf.message import Message
 
 from anchorsmith import v1
-from anchorsmith.results.phrases import contents, meaning_of_missed, missed, resizing, share_missed
+from anchorsmith.results.phrases import (
+    assumed_training,
+    contents,
+    meaning_of_missed,
+    missed,
+    resizing,
+    share_missed,
+    whose,
+)
 from anchorsmith.results.story import measures, story
 from anchorsmith.results.tables import (
     MOST_CLASSES,
@@ -58,14 +66,11 @@ def _inspection(inspection: v1.Inspection) -> str:
 @text.register
 def _anchor_set(result: v1.AnchorSet) -> str:
     told = story(result)
-    how = "To use them, paste the block below"
-    if result.spec.detector.startswith(("yolov", "darknet")):
-        how += ", or save this result with -o and run `anchorsmith apply`"
     return paragraphs(
         _lead(told.headline, told.reasons),
         f"{prose(told.about_anchors)}\n{table(told.anchors, text_columns=())}",
-        told.to_paste and prose(" ".join([f"{how}.", *told.to_paste.notes])),
         told.to_paste and told.to_paste.text.rstrip(),
+        told.to_paste and prose(*told.to_paste.notes),
         f"{prose(told.about_evidence)}\n{table(told.scores)}\n{prose(*told.remarks)}",
         result.verdict.decision and f"{told.about_breakdown}\n{breakdown_table(told.breakdown)}",
         problems(result.dataset),
@@ -77,7 +82,7 @@ def _check(check: v1.Check) -> str:
     spec, checked = check.spec, check.checked
     failures = [f"{failure[:1].upper()}{failure[1:]}." for failure in check.failures]
     reasons = [
-        *(failures or [share_missed(spec, missed(checked.metrics))]),
+        *(failures or [share_missed(spec, missed(checked.metrics), f"the {whose(spec)}")]),
         meaning_of_missed(spec),
         *check.notes,
     ]
@@ -92,7 +97,7 @@ def _check(check: v1.Check) -> str:
     scored = table(metrics_rows({checked.title: checked.metrics}, spec))
     return paragraphs(
         _lead(headline, reasons),
-        f"{evidence}\n{scored}\n{prose(measures(spec))}",
+        f"{evidence}\n{scored}\n{prose(*measures(spec))}",
         "By class and by size:\n"
         + breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False)),
         problems(check.dataset),
@@ -107,16 +112,22 @@ def _sweep(sweep: v1.Sweep) -> str:
     extras = {}
     if spec.ceiling:
         extras["Ceiling"] = [f"{point.metrics.ceiling:.4f}" for point in sweep.points]
-    if any(point.metrics.dropped for point in sweep.points):
+    if over == "SIZE" and spec.detector:
         extras["Dropped"] = [f"{point.metrics.dropped:.1%}" for point in sweep.points]
+        extras["Kept and served"] = [f"{point.trained:.1%}" for point in sweep.points]
     if over == "SIZE":
-        extras[f"Current {heading[1].lower()}"] = [f"{missed(p.current):.1%}" for p in sweep.points]
-        extras["Current IoU"] = [f"{point.current.mean_iou:.4f}" for point in sweep.points]
+        extras[f"Current {heading[1].lower()}"] = [
+            next(iter(scores(point.current, spec).values())) for point in sweep.points
+        ]
+    mark = "<- enough" if over == "SIZE" else "<- knee"
     for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
-        row += [values[place] for values in extras.values()] + ["<- knee" * point.knee]
+        row += [values[place] for values in extras.values()] + [mark * point.knee]
     scaled = "" if over == "SIZE" else f", {resizing(spec)}"
     return paragraphs(
-        _lead(_finding(sweep), [meaning_of_missed(spec)]),
+        _lead(
+            _finding(sweep),
+            [meaning_of_missed(spec), *assumed_training(spec)] if spec.detector else [],
+        ),
         prose(f"The evidence is {contents(sweep.dataset)}{scaled}.")
         + f"\n{table([[*heading, *extras, ''], *rows])}",
         problems(sweep.dataset),
@@ -154,7 +165,7 @@ def _comparison(comparison: v1.Comparison) -> str:
     is_refit, spec = comparison.decision == v1.Comparison.REFIT, comparison.spec
     advice = "refit the anchors for B" if is_refit else "keep the anchors that were fitted to A"
     return paragraphs(
-        _lead(f"Verdict: {advice}.", comparison.reasons),
+        _lead(f"Verdict: {advice}.", [*comparison.reasons, *assumed_training(spec)]),
         *(
             "\n".join(filter(None, (f"{n}: {contents(s.dataset)}", problems(s.dataset))))
             for n, s in zip("AB", sides, strict=True)
@@ -169,14 +180,23 @@ def _comparison(comparison: v1.Comparison) -> str:
 
 
 def _lead(headline: str, reasons: Iterable[str]) -> str:
-    return f"{prose(headline)}\n{prose(*reasons, indent='- ')}"
+    return f"{prose(headline)}\n{prose(*reasons, indent='- ')}".rstrip()
 
 
 def _finding(sweep: v1.Sweep) -> str:
-    if sweep.spec.over == v1.Spec.METHOD:
-        best = max(sweep.points, key=lambda p: p.metrics.mean_iou, default=v1.Sweep.Point())
-        return f"The method {best.value} has the highest mean IoU."
-    if not (knee := next((point.value for point in sweep.points if point.knee), "")):
-        return "The curve has no knee: no value stands out from the others."
-    choice = f"an input of {knee}" if sweep.spec.over == v1.Spec.SIZE else f"{knee} anchors"
-    return f"The knee is at {choice}. Past that, each step gains less."
+    spec = sweep.spec
+    advised = next((point.value for point in sweep.points if point.knee), "")
+    if spec.over == v1.Spec.METHOD:
+        best = max(sweep.points, key=lambda p: p.metrics.training_iou or p.metrics.mean_iou)
+        return f"The method {best.value} fits most closely."
+    if spec.over == v1.Spec.ANCHORS:
+        if not advised:
+            return "The curve has no knee: no value stands out from the others."
+        return f"The knee is at {advised} anchors. Past that, each step gains less."
+    if not spec.detector:
+        return "Fitted anchors scale with the input. To choose its size, give --for DETECTOR."
+    aim = f"{spec.detector} keeps and serves 98% of the boxes"
+    if advised:
+        return f"An input of {advised} is the smallest of these at which {aim}."
+    best = max(sweep.points, key=lambda point: point.trained)
+    return f"There is no input here at which {aim}. The best of them is {best.value}."

@@ -5,17 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from anchorsmith import v1
-from anchorsmith.detectors.profiles import PROFILES, Profile, crossed, profile_name
+from anchorsmith.detectors import forms
+from anchorsmith.detectors.profiles import PROFILES, Profile, profile_name
 from anchorsmith.errors import invalid
 
 KEY = re.compile(r"([A-Za-z_]+)\s*[=:]")
 SYNONYMS = {"aspect_ratios": "ratios", "anchor_scale": "scales", "octave_base_scale": "scales"}
-EXAMPLES = {
-    "pairs": "widths and heights, as in 10,13 16,30",
-    "sizes": "sizes=32,64,128,256,512 ratios=0.5,1,2",
-    "scales": "scales=4,5,6 ratios=0.5,1,2",
-    "octaves": "anchor_scale=4 scales_per_octave=2 aspect_ratios=0.5,1,2",
-}
 MOST_STEPS = 64
 
 
@@ -31,7 +26,7 @@ def set_current(spec: v1.Spec, value: Any) -> None:
     spec.ClearField("unmasked")
     try:
         parts = _parts(value)
-        if profile and profile.form != "pairs" and "ratios" in parts:
+        if profile and profile.form and "ratios" in parts:
             spec.current.extend(_crossed(parts, spec.strides or profile.strides, profile))
             return
         ((unit, numbers),) = parts.items()
@@ -42,7 +37,11 @@ def set_current(spec: v1.Spec, value: Any) -> None:
         if not numbers or unit not in ("", "pixels", "cells"):
             raise ValueError(unit)
     except (TypeError, ValueError, KeyError, ZeroDivisionError, OverflowError):
-        example = EXAMPLES[profile.form if profile else "pairs"]
+        example = (
+            profile.form.example
+            if profile and profile.form
+            else "widths and heights, as in 10,13 16,30"
+        )
         raise invalid(f"current cannot be {value!r}; give {example}") from None
     if unit == "cells":
         for place, anchor in enumerate(spec.current):
@@ -71,20 +70,18 @@ def _crossed(
 ) -> list[v1.Anchor]:
     ratios, (steps,) = parts.pop("ratios"), parts.pop("scales_per_octave", [1])
     ((key, sizes),) = parts.items()
-    if key != ("sizes" if profile.form == "sizes" else "scales") or steps not in range(
+    if key != ("sizes" if profile.form is forms.SIZES else "scales") or steps not in range(
         1, MOST_STEPS
     ):
         raise ValueError(key)
     if key == "scales":
-        scales = [
-            scale * 2 ** (step / steps) for scale in sorted(sizes) for step in range(int(steps))
-        ]
+        scales = [each for scale in sorted(sizes) for each in forms.octave(scale, int(steps))]
         sizes = [stride * scale for stride in strides for scale in scales]
     if len(sizes) % len(strides):
         raise ValueError(sizes)
     # TensorFlow's are of width to height.
-    ratios = sorted(1 / ratio if profile.form == "octaves" else ratio for ratio in ratios)
-    return to_anchors(crossed(sizes, ratios))
+    ratios = sorted(1 / ratio if profile.form is forms.OCTAVES else ratio for ratio in ratios)
+    return to_anchors(forms.crossed(sizes, ratios))
 
 
 def _parts(value: Any) -> dict[str, list[float]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from anchorsmith import v1
+from anchorsmith.detectors import forms
 from anchorsmith.detectors.profiles import STOCK_RATIOS, Profile
 from anchorsmith.errors import invalid, within
 
@@ -12,20 +13,16 @@ MAX_LEVELS = 8
 
 def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -> None:
     """Whatever is given of anchors, levels and strides decides the rest."""
-    if not spec.HasField("by_level"):
-        # Sizes and ratios are fitted on the real grid, which holds them to their strides.
-        free = profile.form == "pairs" if profile else spec.current and spec.strides
-        spec.by_level = bool(free)
     levels = spec.levels if spec.HasField("levels") else len(spec.strides)
     if profile and not (levels or spec.HasField("levels")):
         levels = len(profile.strides)
         if profile.skips_first_of_six and 6 in (spec.anchors, len(spec.current)):
             levels = 2
-    if profile and profile.form != "pairs" and spec.current and not spec.HasField("ratios"):
+    if profile and profile.form and spec.current and not spec.HasField("ratios"):
         spec.ratios = _ratios_in(spec.current)
     if not spec.HasField("anchors"):
         each = len(profile.stock) // len(profile.strides) if profile else 3
-        if profile and profile.form != "pairs" and spec.HasField("ratios"):
+        if profile and profile.form and spec.HasField("ratios"):
             each = each // len(STOCK_RATIOS) * min(max(spec.ratios, 1), MAX_ANCHORS)
         spec.anchors = len(spec.current) or each * min(max(levels, 0) or 3, MAX_LEVELS)
     within("anchors", spec.anchors, 1, MAX_ANCHORS)
@@ -39,7 +36,7 @@ def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -
 
     if not spec.strides:
         finest = {1: 32, 2: 16}.get(spec.levels, 8)
-        if profile and (spec.levels == len(profile.strides) or profile.form != "pairs"):
+        if profile and (spec.levels == len(profile.strides) or profile.form):
             finest = profile.strides[0]
         spec.strides.extend(finest << level for level in range(spec.levels))
     strides = list(spec.strides)
@@ -47,12 +44,17 @@ def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -
         raise invalid(f"{spec.levels} levels need as many strides, not {len(strides)}")
     if strides != sorted(set(strides)) or strides[0] < 1 or strides[-1] > 4096:
         raise invalid(f"strides must be rising, from 1 to 4,096, not {strides}")
-    spec.by_level = spec.by_level and spec.levels > 1
     _resolve_ratios(spec, profile)
 
 
+def head_of(spec: v1.Spec) -> forms.Head:
+    """For a resolved spec whose detector takes scales and ratios."""
+    steps = spec.anchors // (spec.levels * spec.ratios)
+    return forms.Head(spec.strides, (spec.size.width, spec.size.height), steps)
+
+
 def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
-    if not profile or profile.form == "pairs":
+    if not profile or not profile.form:
         if spec.ratios:
             raise invalid("ratios is for detectors that take sizes and ratios, such as torchvision")
         return
@@ -65,7 +67,7 @@ def _resolve_ratios(spec: v1.Spec, profile: Profile | None) -> None:
             f"so anchors must be a multiple of {spec.levels * spec.ratios}"
         )
     strides = list(spec.strides)
-    if profile.form == "octaves" and strides != [
+    if profile.form is forms.OCTAVES and strides != [
         1 << (strides[0].bit_length() - 1 + level) for level in range(spec.levels)
     ]:
         raise invalid(f"{spec.detector} needs strides that are consecutive powers of two")

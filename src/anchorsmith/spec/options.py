@@ -25,7 +25,9 @@ HYPERPARAMETERS = {
     "degrees": (0, 180),
     "shear": (0, 60),
     "jitter": (0, 0.49),
+    "resize": (0.2, 5),
     "iou_thresh": SHARE,
+    "new_coords": SHARE,
 }
 
 
@@ -153,9 +155,7 @@ class Shaping(TypedDict, total=False):
     """The anchors to fit"""
 
     anchors: Annotated[int, Option("How many in all. [default: the detector's, or 9]")]
-    refit: Annotated[
-        bool, Option("Also change anchors that only fit more closely. Some may still stay.")
-    ]
+    refit: Annotated[bool, Option("Fit every anchor to the boxes that the detector trains on.")]
     levels: Annotated[
         int, Option("How many outputs share them. [default: 3 if that divides them, else 1]")
     ]
@@ -180,7 +180,10 @@ class Searching(TypedDict, total=False):
     ]
     method: Annotated[str, Option("How to search.", default="climb")]
     restarts: Annotated[
-        int, Option("How many searches to run. [default: 12; 1 for a classic method]")
+        int,
+        Option(
+            "How many searches to run. [default: 12; 2 with a detector; 1 for a classic method]"
+        ),
     ]
     seed: Annotated[int, Option("The same seed gives the same anchors.", default=0)]
     ceiling: Annotated[bool, Option("Also prove how well any anchors could score.")]

@@ -17,6 +17,8 @@ from anchorsmith.storage import paths
 
 NEED_A_DETECTOR = {"refit", "augment", "hyperparameters", "unmasked"}
 RESTARTS, MAX_RESTARTS = 12, 10_000
+RESTARTS_FOR_A_DETECTOR = 2
+"""Each of those has several starts."""
 URL = re.compile(r"\w{2,}://")
 
 LONG_FOR_SHORT = 1333 / 800
@@ -49,7 +51,7 @@ def resolve(sent: v1.Spec) -> v1.Spec:
     if "current" in task.options:
         _resolve_matching(spec, profile, task.fits)
     if task.fits:
-        _resolve_method(spec, profile)
+        _resolve_method(spec, profile, given)
     if "min_bpr" in task.options:
         for name, least in zip(
             ("min_bpr", "min_class_bpr"), (profile or YOLOV5).least_matched, strict=True
@@ -93,8 +95,6 @@ def swept_fits(spec: v1.Spec) -> list[v1.Spec]:
             each.ClearField("levels")
             each.ClearField("strides")
         set_option(each, name, int(value) if name == "anchors" else value)
-        # Else the point with as many anchors as are in use would be of another kind than the rest.
-        each.refit = each.refit or (name == "anchors" and bool(each.detector))
         fits.append(resolve(each))
     return fits
 
@@ -108,7 +108,7 @@ def _check_detector(spec: v1.Spec, profile: Profile | None, given: set[str]) -> 
             f"was trained with: `anchorsmith export MODEL.pt --for {spec.detector}`. To find "
             "anchors to train with, use --for yolov5"
         )
-    if profile and profile.form != "pairs" and spec.by_level:
+    if profile and profile.form and spec.by_level:
         raise invalid(f"{spec.detector} is fitted on its own grid, so it takes no by_level")
     for name, value in spec.hyperparameters.items():
         _one_of("a hyperparameter", name or " ", HYPERPARAMETERS)
@@ -130,18 +130,29 @@ def _resolve_matching(spec: v1.Spec, profile: Profile | None, fits: bool) -> Non
         )
 
 
-def _resolve_method(spec: v1.Spec, profile: Profile | None) -> None:
+def _resolve_method(spec: v1.Spec, profile: Profile | None, given: set[str]) -> None:
     classic = spec.method != v1.Spec.CLIMB
-    if classic and profile and profile.form != "pairs":
+    if classic and profile and profile.form:
         raise invalid(f"the classic methods give pairs, and {spec.detector} takes sizes and ratios")
     if classic and spec.scale_jitter and not profile:
         raise invalid("the classic methods work on the exact sizes, so without scale_jitter")
-    # They know nothing of strides either.
-    spec.by_level = spec.by_level and not classic
+    if profile:
+        in_use = len({(a.width, a.height) for a in (*spec.current, *spec.unmasked)})
+        is_same_count = spec.anchors in (len(spec.current), in_use or len(profile.stock))
+        # Else one point of such a sweep would be of another kind than the rest.
+        is_swept = spec.over in (v1.Spec.ANCHORS, v1.Spec.METHOD)
+        spec.refit |= classic or is_swept or not (is_same_count and has_anchors_in_use(spec))
+    if "by_level" not in given and profile:
+        # Scales and ratios are fitted on the real grid, which holds them to their strides.
+        spec.by_level = not profile.form and (not spec.refit or bool(spec.match_iou))
+    elif "by_level" not in given:
+        spec.by_level = bool(spec.current) and "strides" in given
+    # The classic methods know nothing of strides.
+    spec.by_level = spec.by_level and spec.levels > 1 and not classic
     if spec.HasField("restarts"):
         within("restarts", spec.restarts, 1, MAX_RESTARTS)
     elif spec.over != v1.Spec.METHOD:
-        spec.restarts = 1 if classic else RESTARTS
+        spec.restarts = 1 if classic else RESTARTS_FOR_A_DETECTOR if profile else RESTARTS
 
 
 def has_anchors_in_use(spec: v1.Spec) -> bool:

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
 from anchorsmith import v1
+from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
 from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.faults import check_reading
@@ -16,11 +17,11 @@ from anchorsmith.spec.resolve import READING_REVISION
 from anchorsmith.spec.tasks import task_of
 
 if TYPE_CHECKING:
-    from anchorsmith.engine.goal import Search, Solution
+    from anchorsmith.engine.goal import Search
 
 Searches = Mapping[str, "Search"]
-Solutions = Mapping[str, list["Solution"]]
-"""The shortlist of each search, under its name."""
+Solutions = dict[str, F64]
+"""The unknowns that each search found, under its name."""
 
 
 class Inputs:
@@ -89,6 +90,9 @@ class Inputs:
 class TaskModule(Protocol):
     def searches(self, inputs: Inputs) -> Searches:
         """Their restarts run in parallel. Progress shows the score of the first."""
+
+    def later_searches(self, inputs: Inputs, solutions: Solutions) -> Searches:
+        """Those that start from what others found. Only a task that has any needs this."""
 
     def search(self, inputs: Inputs, name: str) -> "Search | None":
         """One that `searches` gave without its tables. Only a task that does so needs this."""

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from anchorsmith.engine.goal import Goal
 from anchorsmith.tasks.scoring import Scores
+from anchorsmith.tasks.trainer import level_floors
 
 IDLE_SHARE = 0.005
 CROWDED_SHARE = 0.5
 
 
-def keep_idle_levels(scores: Scores, goal: Goal) -> tuple[Scores, list[str]]:
+def keep_idle_levels(scores: Scores) -> tuple[Scores, list[str]]:
     """A level with next to no boxes has nothing to be fitted to, so it keeps what it has."""
     scorer, spec = scores.scorer, scores.scorer.spec
     title, current = scorer.current_title, scorer.current.anchors
-    each, notes = goal.anchors // spec.levels, []
-    for level, (stride, floor) in enumerate(zip(spec.strides, goal.level_floors(), strict=True)):
+    each, notes = spec.anchors // spec.levels, []
+    for level, (stride, floor) in enumerate(zip(spec.strides, level_floors(spec), strict=True)):
         slots = slice(level * each, (level + 1) * each)
         if scores.tally.served[slots].sum() >= IDLE_SHARE * scores.tally.served.sum():
             continue
@@ -27,7 +27,7 @@ def keep_idle_levels(scores: Scores, goal: Goal) -> tuple[Scores, list[str]]:
             sound &= bool(trial[slots].prod(axis=1).min() >= floor**2)
             # YOLOv5 reverses the levels of a model whose anchors do not rise.
             sound &= bool((np.diff(trial.prod(axis=1).reshape(-1, each).mean(axis=1)) > 0).all())
-            if sound and rescored.served.overall >= scores.served.overall:
+            if sound and rescored.coverage.overall >= scores.coverage.overall:
                 scores = rescored
                 note += f", so it keeps the {title.lower() if spec.current else title} anchors"
         notes.append(note + ".")

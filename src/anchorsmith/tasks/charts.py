@@ -47,8 +47,8 @@ def worst_boxes(boxes: InputBoxes, fitted: Tally) -> Iterator[v1.Charts.Box]:
 
 def _training(current: Scores, fitted: Scores, anchors: F64) -> v1.TrainingChart:
     seen = current.scorer.training_boxes
-    low, high = _axes(seen.columns[:2], anchors)
-    cells, weights = _cells(seen.columns[:2], low, high, TRAINING_SIDE), seen.weights[seen.groups]
+    low, high = _axes(seen.sizes, anchors)
+    cells, weights = _cells(seen.sizes, low, high, TRAINING_SIDE), seen.weights
     counts = np.bincount(cells, weights, TRAINING_SIDE**2)
 
     def part(members: Mask) -> v1.TrainingChart.Part:

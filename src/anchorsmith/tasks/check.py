@@ -3,12 +3,12 @@
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.engine.gains import FEWEST_BOXES
+from anchorsmith.engine.gains import BY_CLASS, FEWEST_BOXES
 from anchorsmith.errors import printable
 from anchorsmith.results.phrases import word_for_missed
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
+from anchorsmith.tasks.dropped import notes_on_dropped
 from anchorsmith.tasks.scoring import breakdown, scorer_of
-from anchorsmith.tasks.trainer import notes_on_dropped
 
 
 def searches(inputs: Inputs) -> Searches:
@@ -17,23 +17,17 @@ def searches(inputs: Inputs) -> Searches:
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
     boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
-    checked, served = scorer.current.baseline(scorer.current_title), scorer.current.served
-    # A class that the trainer drops altogether says nothing of the anchors.
-    is_seen = scorer.current.coverage.seen.any(axis=1)
-    lacking = np.flatnonzero(
-        is_seen & (np.rint((1 - served.by_class) * served.boxes) >= FEWEST_BOXES)
-    )
+    checked = scorer.current.baseline(scorer.current_title)
+    coverage = scorer.current.coverage
     everything = "the training boxes" if spec.detector else "all boxes"
-    shares = [(everything, served.overall, "--min-bpr", spec.min_bpr)] + [
-        (
-            f'the boxes of the class "{printable(name)}"',
-            served.by_class[c],
-            "--min-class-bpr",
-            spec.min_class_bpr,
-        )
-        for c in lacking
-        if (name := boxes.class_names[c])
-    ]
+    shares = [(everything, coverage.overall, "--min-bpr", spec.min_bpr)]
+    by_class = coverage.shares(BY_CLASS)
+    is_lacking = np.rint((1 - by_class) * coverage.annotated.sum(BY_CLASS)) >= FEWEST_BOXES
+    # A class that the trainer drops altogether says nothing of the anchors.
+    for place in np.flatnonzero(is_lacking & coverage.seen.any(BY_CLASS)):
+        if name := boxes.class_names[place]:
+            subject = f'the boxes of the class "{printable(name)}"'
+            shares.append((subject, by_class[place], "--min-class-bpr", spec.min_class_bpr))
     failures = [
         f"{1 - share:.2%} of {subject} are {word_for_missed(spec)}, and {flag} {least:g} allows "
         f"{1 - least:.2%}"

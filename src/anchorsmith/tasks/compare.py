@@ -1,12 +1,12 @@
 """Whether a second dataset, B, needs other anchors than those fitted to the first, A.
 
-It goes by what refitting would gain. How far the anchors move says little: very different sets
-score almost the same.
+With a detector, B is fitted as `fit` would with A's anchors in use, and that fit's verdict stands.
+With none, it is also enough that new anchors fit B more closely than chance would explain. How far
+the anchors move says little: very different sets score almost the same.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,16 +14,14 @@ from anchorsmith import v1
 from anchorsmith.arrays import F64, Indices
 from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.dataset.digest import hash_sizes
-from anchorsmith.engine.advice import unchanged
 from anchorsmith.errors import InputError
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
-from anchorsmith.tasks.fitting import fitted, goal_of, search_for
+from anchorsmith.tasks.fitting import fitted, search_for
 from anchorsmith.tasks.inspect import describe
 from anchorsmith.tasks.scoring import (
     Scorer,
-    Scores,
     breakdown,
-    deciding_score,
+    objective_score,
     scorer_of,
     to_messages,
 )
@@ -40,45 +38,56 @@ MOST_SHUFFLED_BOXES = 100_000
 
 def searches(inputs: Inputs) -> Searches:
     spec = inputs.spec
+    if spec.detector:
+        search = search_for(scorer_of(inputs))
+        return {"a": search} if search else later_searches(inputs, {})
     listed = {name: search_for(scorer_of(inputs, source)) for source, name in enumerate("ab")}
+    fewer = v1.Spec()
+    fewer.CopyFrom(spec)
+    fewer.restarts = min(spec.restarts, SHUFFLE_RESTARTS)
     for shuffle, halves in enumerate(_shuffles(inputs)):
         for name, half in zip("ab", halves, strict=True):
             # With too few distinct sizes to search, each can have its own anchor.
             with suppress(InputError):
-                if search := search_for(half):
-                    goal = replace(search.goal, restarts=min(spec.restarts, SHUFFLE_RESTARTS))
-                    listed[f"{name} {shuffle}"] = replace(search, goal=goal)
+                listed[f"{name} {shuffle}"] = search_for(Scorer(half, fewer))
     return {name: search for name, search in listed.items() if search}
 
 
-def outcome(inputs: Inputs, solutions: Solutions) -> v1.Comparison:
-    spec, a, b = inputs.spec, scorer_of(inputs, 0), scorer_of(inputs, 1)
-    on_a, on_b = fitted(a, solutions.get("a", [])), fitted(b, solutions.get("b", []))
-    kept = b.scores(on_a.scores.anchors)
-    gain, matches_gained = _gains(kept, on_b.scores)
-    noise, match_noise = _noise(inputs, solutions)
+def later_searches(inputs: Inputs, solutions: Solutions) -> Searches:
+    search = "b" not in solutions and search_for(_second(inputs, solutions))
+    return {"b": search} if search else {}
 
-    # As for a fit to B, with A's anchors as the ones in use.
-    verdict = judge(kept, on_b.scores)
-    rescues = verdict.decision == v1.Verdict.REPLACE and matches_gained > match_noise
-    if gain <= noise:
-        finding = "which sampling noise alone could give"
-    elif gain < WORTHWHILE_GAIN:
+
+def _second(inputs: Inputs, solutions: Solutions) -> Scorer:
+    """B, with A's anchors in use."""
+    return Scorer(
+        inputs.boxes(1), inputs.spec, fitted(scorer_of(inputs), solutions.get("a")).unknowns
+    )
+
+
+def outcome(inputs: Inputs, solutions: Solutions) -> v1.Comparison:
+    spec, a = inputs.spec, scorer_of(inputs)
+    b = _second(inputs, solutions) if spec.detector else scorer_of(inputs, 1)
+    on_a, on_b = fitted(a, solutions.get("a")), fitted(b, solutions.get("b"))
+    kept = b.scores(on_a.scores.anchors)
+    verdict = judge(kept, on_b.scores, "A's")
+    is_refit = verdict.decision == v1.Verdict.REPLACE
+    reasons = list(verdict.reasons)
+    gain = on_b.scores.coverage.overall - kept.coverage.overall
+    noise = 0.0
+    if not spec.detector:
+        gain = _gain(b, kept.anchors, on_b.scores.anchors)
+        noise = _noise(inputs, solutions)
+        score = "fitness" if spec.objective == v1.Spec.RATIO else "mean IoU"
         finding = (
-            f"which is more than noise, but under the {WORTHWHILE_GAIN} that is worth a change"
+            f"On B, new anchors gain {gain:.4f} over A's in {score}. A gain counts if it is over "
+            f"{WORTHWHILE_GAIN}, and over the {noise:.4f} that sampling noise alone could give."
         )
-    else:
-        finding = "which is more than noise"
-    score = "fitness" if spec.objective == v1.Spec.RATIO else "mean IoU"
-    score = "the share of training boxes that are served" if spec.detector else score
-    reasons = [
-        f"On B, new anchors gain {gain:.4f} over A's in {score}, {finding}.",
-        f"Between datasets of these sizes, noise alone gives gains of up to {noise:.4f}.",
-    ]
-    refit = rescues or gain > max(noise, WORTHWHILE_GAIN)
+        reasons = [finding, *reasons * is_refit]
+        is_refit |= gain > max(noise, WORTHWHILE_GAIN)
     return v1.Comparison(
-        decision=v1.Comparison.REFIT if refit else v1.Comparison.KEEP,
-        reasons=reasons + (verdict.reasons[:-1] if rescues else []),
+        decision=v1.Comparison.REFIT if is_refit else v1.Comparison.KEEP,
+        reasons=reasons,
         gain=round(gain, 6),
         noise=round(noise, 6),
         on_a=on_a.metrics(),
@@ -99,34 +108,26 @@ def relabel(comparison: v1.Comparison, inputs: Inputs) -> None:
         side.dataset.CopyFrom(inputs.boxes(source).dataset)
 
 
-def _gains(kept: Scores, refitted: Scores) -> tuple[float, float]:
-    matches = round(refitted.served.overall, 8) - round(kept.served.overall, 8)
-    return deciding_score(refitted) - deciding_score(kept), matches
+def _gain(scorer: Scorer, kept: F64, refitted: F64) -> float:
+    old, new = (objective_score(scorer.scores(a).overall(), scorer.spec) for a in (kept, refitted))
+    return new - old
 
 
-def _noise(inputs: Inputs, solutions: Solutions) -> list[float]:
-    """How high the gains reach between datasets that differ by chance alone."""
+def _noise(inputs: Inputs, solutions: Solutions) -> float:
+    """How high the gain reaches between datasets that differ by chance alone."""
 
-    def anchors_of(name: str, half: Scorer) -> F64:
-        if solutions.get(name):
-            return solutions[name][0].anchors
-        if (goal := goal_of(half.spec)).trainer:
-            return unchanged(goal).anchors
-        return np.unique(half.boxes.sizes.T, axis=0).astype(float)
+    def anchors_of(name: str, half: InputBoxes) -> F64:
+        found = solutions[name] if name in solutions else np.unique(half.sizes.T, axis=0)
+        return np.reshape(found, (-1, 2)).astype(float)
 
-    gains = []
-    for shuffle, (a, b) in enumerate(_shuffles(inputs)):
-        kept, refitted = anchors_of(f"a {shuffle}", a), anchors_of(f"b {shuffle}", b)
-        try:
-            gains.append(_gains(b.scores(kept), b.scores(refitted)))
-        except InputError:
-            # The trainer would drop all of this half.
-            gains.append((0.0, 0.0))
-    reach = np.mean(gains, axis=0) + DEVIATIONS * np.std(gains, axis=0, ddof=1)
-    return list(reach.clip(0).tolist())
+    gains = [
+        _gain(Scorer(b, inputs.spec), anchors_of(f"a {shuffle}", a), anchors_of(f"b {shuffle}", b))
+        for shuffle, (a, b) in enumerate(_shuffles(inputs))
+    ]
+    return max(float(np.mean(gains) + DEVIATIONS * np.std(gains, ddof=1)), 0)
 
 
-def _shuffles(inputs: Inputs) -> Iterator[tuple[Scorer, Scorer]]:
+def _shuffles(inputs: Inputs) -> Iterator[tuple[InputBoxes, InputBoxes]]:
     """The images of both datasets, shared out again at random between two of the same sizes.
 
     Whole images move, because the boxes of one image tend to be alike.
@@ -141,7 +142,7 @@ def _shuffles(inputs: Inputs) -> Iterator[tuple[Scorer, Scorer]]:
 
     for _ in range(SHUFFLES):
         order = np.argsort(random.permutation(images.max() + 1)[images], kind="stable")
-        yield Scorer(both.subset(order[:cut]), spec), Scorer(both.subset(order[cut:]), spec)
+        yield both.subset(order[:cut]), both.subset(order[cut:])
 
 
 def _joined(a: InputBoxes, b: InputBoxes) -> InputBoxes:
@@ -149,15 +150,12 @@ def _joined(a: InputBoxes, b: InputBoxes) -> InputBoxes:
     classes = [
         np.searchsorted(np.array(names, object), each.class_names)[each.classes] for each in (a, b)
     ]
-    frames = None if a.frames is None or b.frames is None else np.hstack((a.frames, b.frames))
-    return InputBoxes(
-        np.hstack((a.sizes, b.sizes)), np.concatenate(classes), names, b.dataset, frames=frames
-    )
+    return InputBoxes(np.hstack((a.sizes, b.sizes)), np.concatenate(classes), names, b.dataset)
 
 
 def _in_order_of_content(boxes: InputBoxes, images: Indices) -> tuple[InputBoxes, Indices]:
     """Images and their boxes by a hash of what they hold, so that no order of reading shows."""
-    hashes = hash_sizes(boxes.sizes, boxes.frames, boxes.classes, boxes.class_names)
+    hashes = hash_sizes(boxes.sizes, boxes.classes, boxes.class_names)
     of_image = np.zeros(images.max() + 1, np.uint64)
     np.add.at(of_image, images, hashes)
     used = np.flatnonzero(np.bincount(images))

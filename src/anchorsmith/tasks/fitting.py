@@ -1,36 +1,43 @@
 """What every task that fits anchors shares: from a spec to a search, and on to scored anchors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
 from anchorsmith.dataset import choice
-from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.engine import advice
+from anchorsmith.engine.assignment import Assignment
 from anchorsmith.engine.ceiling import ceiling
 from anchorsmith.engine.climb import IOU, fitness
-from anchorsmith.engine.gains import Shares
-from anchorsmith.engine.goal import Goal, Search, Solution
+from anchorsmith.engine.compress import whole_weights
+from anchorsmith.engine.gains import BY_CLASS, SIZEABLE, is_worthwhile
+from anchorsmith.engine.goal import Brief, Goal, Search
+from anchorsmith.engine.pattern import Terms, anchors_of
 from anchorsmith.engine.score import BANDS
 from anchorsmith.engine.search import prepare
 from anchorsmith.spec.keywords import spelling
-from anchorsmith.spec.resolve import has_stock
 from anchorsmith.tasks.by_level import keep_idle_levels
 from anchorsmith.tasks.scoring import Scorer, Scores, to_messages
-from anchorsmith.tasks.trainer import trainer_of
+from anchorsmith.tasks.trainer import (
+    by_level,
+    level_floors,
+    levels_of,
+    ordinary_unknowns,
+    to_array,
+    trainer_of,
+    unknowns_of,
+)
 
 
 @dataclass(frozen=True)
 class Fitted:
     """The anchors to hand out, scored on the boxes that they were fitted to."""
 
-    solution: Solution
+    unknowns: F64
     scores: Scores
     notes: list[str]
-    forgone: Shares | None = None
-    """As in `Advice`."""
 
     def metrics(self) -> v1.Metrics:
         metrics, scorer = self.scores.overall(), self.scores.scorer
@@ -40,21 +47,22 @@ class Fitted:
         return metrics
 
     def levels(self) -> list[v1.Level]:
-        strides, served = self.scores.strides, self.scores.tally.served
-        shares = served.reshape(len(strides), -1).sum(axis=1) / served.sum()
-        return [
+        spec, anchors = self.scores.scorer.spec, self.scores.anchors
+        owners = levels_of(spec.anchors, spec.levels)
+        shares = np.bincount(owners, self.scores.tally.served) / self.scores.tally.served.sum()
+        levels = [
             v1.Level(
-                stride=strides[level],
-                anchors=to_messages(members),
-                share=round(shares[level], 6),
-                sizes=self.solution.sizes[level] if self.solution.sizes else (),
+                stride=stride, anchors=to_messages(anchors[owners == n]), share=round(shares[n], 6)
             )
-            for level, members in enumerate(np.split(self.scores.anchors, len(strides)))
+            for n, stride in enumerate(spec.strides)
         ]
+        if spec.ratios:
+            for level, exact in zip(levels, by_level(self.unknowns, spec), strict=True):
+                level.sizes[:] = np.unique(np.sqrt(np.prod(exact, axis=1)).round(4))
+        return levels
 
 
 def goal_of(spec: v1.Spec) -> Goal:
-    form = PROFILES[spec.detector].form if spec.detector else "pairs"
     return Goal(
         anchors=spec.anchors,
         objective=fitness(spec.anchor_t) if spec.objective == v1.Spec.RATIO else IOU,
@@ -62,56 +70,71 @@ def goal_of(spec: v1.Spec) -> Goal:
         seed=spec.seed,
         restarts=spec.restarts,
         method=spelling("method", spec.method),
-        strides=list(spec.strides),
-        floor=spec.level_floor if spec.by_level else 0.0,
+        floors=level_floors(spec),
         whole_pixels=bool(spec.detector),
-        form=form,
-        ratios=spec.ratios,
-        trainer=trainer_of(spec) if spec.detector and spec.method == v1.Spec.CLIMB else None,
     )
 
 
 def search_for(scorer: Scorer) -> Search | None:
     """None where the anchors in use leave too few boxes unserved for any change to be worth it."""
     boxes, spec, goal = scorer.boxes, scorer.spec, goal_of(scorer.spec)
-    if not goal.trainer:
+    if not spec.detector:
         weights = choice.weights(boxes.sizes, boxes.classes, spec.weight)
-        return prepare(boxes.sizes, weights, goal, spec.scale_jitter if not spec.detector else 0)
-    if goal.trainer.sparing and not advice.has_room(scorer.current.served):
+        return prepare(boxes.sizes, weights, goal, spec.scale_jitter)
+
+    start, current = _start(scorer), scorer.current.coverage
+    sparing = start is not None and not spec.refit
+    if sparing and not is_worthwhile(current, replace(current, served=current.seen)):
         return None
-    return advice.prepare(scorer.training_boxes, _draw_weights(scorer, goal), goal)
-
-
-def fitted(scorer: Scorer, shortlist: list[Solution]) -> Fitted:
-    spec, goal = scorer.spec, goal_of(scorer.spec)
-    if not goal.trainer:
-        scores, notes = scorer.scores(shortlist[0].anchors), list[str]()
-        if spec.by_level:
-            scores, notes = keep_idle_levels(scores, goal)
-        if spec.detector:
-            notes.append(
-                "This method knows nothing of strides, so a level's anchors may be too small."
-            )
-        return Fitted(shortlist[0], scores, notes)
-    if spec.refit or not (spec.current or has_stock(spec)):
-        chosen = advice.Advice([*shortlist, advice.unchanged(goal)][0])
+    seen = scorer.training_boxes
+    trainer = trainer_of(spec, spec.strides, spec.anchors)
+    draw_weights = _draw_weights(scorer, sparing)
+    if goal.method == "climb" and (sparing or trainer.rule.on_grid or spec.ratios):
+        coarse, fine = advice.tables(Assignment(seen, trainer), draw_weights, current)
+        search = Search(goal, coarse, fine)
     else:
-        chosen = advice.advise(
-            scorer.training_boxes,
-            _draw_weights(scorer, goal),
-            goal,
-            shortlist,
-            scorer.current.served,
-            lambda anchors: scorer.scores(anchors).served,
-        )
-    return Fitted(chosen.solution, scorer.scores(chosen.solution.anchors), [], chosen.forgone)
+        search = prepare(seen.sizes, whole_weights(draw_weights), goal)
+    if goal.method != "climb":
+        return search
+    # Where every box gets an anchor anyway, a close fit counts for as much as reach.
+    reach_weight = 0.5 if trainer.best_anchor else 0.95 if sparing else 0.8
+    terms = Terms(scorer.form, trainer.levels, trainer.rule, goal.objective, reach_weight)
+    start = ordinary_unknowns(spec) if start is None else start
+    return replace(search, brief=Brief(trainer, seen, terms, start, current, sparing))
 
 
-def _draw_weights(scorer: Scorer, goal: Goal) -> F64:
-    seen, weighting = scorer.training_boxes, scorer.spec.weight
-    if not weighting:
-        return advice.draw_weights(seen, goal.for_trainer().sparing)
-    counts = advice.draw_weights(seen, sparing=False)
-    return counts * choice.weights(
-        seen.columns[:2], seen.groups // len(BANDS), weighting, counts * (1e6 / counts.sum())
+def fitted(scorer: Scorer, unknowns: F64 | None) -> Fitted:
+    """`unknowns` is what the search found, or None if there was no search."""
+    spec = scorer.spec
+    if unknowns is None:
+        unknowns = _start(scorer)
+    assert unknowns is not None
+    scores = scorer.scores(
+        anchors_of(unknowns, scorer.form) if spec.ratios else unknowns.reshape(-1, 2)
     )
+    if spec.by_level and not spec.detector:
+        return Fitted(unknowns, *keep_idle_levels(scores))
+    return Fitted(unknowns, scores, [])
+
+
+def _start(scorer: Scorer) -> F64 | None:
+    """The unknowns of the anchors in use, if those are of the kind and the number asked for."""
+    if scorer.earlier is not None:
+        return scorer.earlier
+    anchors = scorer.listed
+    if unmasked := scorer.spec.unmasked:
+        anchors = np.unique(np.vstack((anchors, to_array(unmasked))), axis=0)
+        anchors = anchors[np.argsort(anchors.prod(axis=1), kind="stable")]
+    return unknowns_of(anchors, scorer.form)
+
+
+def _draw_weights(scorer: Scorer, sparing: bool) -> F64:
+    """By default, a sparing search shares half of the weight equally among the classes."""
+    seen, weighting = scorer.training_boxes, scorer.spec.weight
+    classes = seen.groups // len(BANDS)
+    if weighting:
+        counts = seen.weights * (1e6 / seen.weights.sum())
+        return seen.weights * choice.weights(seen.sizes, classes, weighting, counts)
+    boxes = seen.counts.sum(axis=BY_CLASS)
+    equal = boxes.sum() / np.count_nonzero(boxes) / np.maximum(boxes, SIZEABLE)
+    return np.asarray(seen.weights * (1 + equal * sparing)[classes])

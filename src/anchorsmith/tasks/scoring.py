@@ -1,7 +1,11 @@
-"""Scores anchors on a job's boxes: overall, by class and by size."""
+"""Scores anchors on a job's boxes: overall, by class and by size.
+
+With a detector, coverage is of its training boxes. With none, the annotated boxes stand in for
+those, and that is the only difference that the tasks see.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,56 +14,65 @@ from anchorsmith import v1
 from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5
-from anchorsmith.engine.assignment import Coverage, coverage
-from anchorsmith.engine.augment import TrainingBoxes
-from anchorsmith.engine.gains import CLASS_GAIN, TRAINING_CLASS_GAIN, Shares
-from anchorsmith.engine.score import BANDS, Tally, means, tally
-from anchorsmith.errors import printable
+from anchorsmith.engine.assignment import Assignment
+from anchorsmith.engine.augment import TrainingBoxes, training_boxes
+from anchorsmith.engine.climb import IOU
+from anchorsmith.engine.gains import BY_BAND, BY_CLASS, Coverage
+from anchorsmith.engine.pattern import Form, anchors_of
+from anchorsmith.engine.score import BANDS, Tally, best_scores, means, tally
+from anchorsmith.errors import InputError, Reason, printable
 from anchorsmith.tasks.base import Inputs
-from anchorsmith.tasks.trainer import (
-    gives_best_anchor,
-    masks_of,
-    rule_of,
-    seen_by_trainer,
-    to_array,
-    too_small,
-)
+from anchorsmith.tasks.dropped import notes_on_dropped, too_small
+from anchorsmith.tasks.trainer import augmentation_of, form_of, to_array, trainer_of
 
 
+@dataclass
 class Scorer:
     """Scores anchors on one set of boxes, by one spec."""
 
-    def __init__(self, boxes: InputBoxes, spec: v1.Spec) -> None:
-        self.boxes, self.spec = boxes, spec
+    boxes: InputBoxes
+    spec: v1.Spec
+    earlier: F64 | None = None
+    """The unknowns of an earlier fit, to take the place of the anchors in use."""
+
+    def __post_init__(self) -> None:
+        self.profile = PROFILES.get(self.spec.detector, YOLOV5)
         self._tallies: dict[bytes, Tally] = {}
 
     @cached_property
     def training_boxes(self) -> TrainingBoxes:
-        return seen_by_trainer(self.boxes, self.spec)
+        boxes, spec = self.boxes, self.spec
+        assert boxes.frames is not None
+        seen = training_boxes(boxes.sizes, boxes.frames, boxes.classes, augmentation_of(spec))
+        if not len(seen.groups):
+            causes = " ".join(notes_on_dropped(boxes, spec)) or "They are too thin for it."
+            message = f"{spec.detector} would train on none of the boxes. {causes}"
+            raise InputError(Reason.NO_BOXES, message)
+        return seen
 
     @cached_property
-    def dropped(self) -> float:
-        return round(float(too_small(self.boxes, self.spec).mean()), 8)
+    def form(self) -> Form:
+        return form_of(self.spec)
+
+    @property
+    def listed(self) -> F64:
+        """The anchors that the spec gives, or else the stock ones. With no detector, YOLOv5's."""
+        return to_array(self.spec.current) if self.spec.current else np.array(self.profile.stock)
 
     @cached_property
     def current(self) -> "Scores":
-        """Of the anchors in use or, for no detector and none given, of YOLOv5's."""
-        anchors, profile = to_array(self.spec.current), PROFILES.get(self.spec.detector, YOLOV5)
-        generated = anchors if self.spec.current else np.array(profile.stock)
-        if profile.form != "pairs":
-            generated = np.rint(generated / 2) * 2 if profile.even_sides else generated.round(2)
-        strides = self.spec.strides if self.spec.current else profile.strides
-        return Scores(self, generated, list(strides), in_use=True)
+        spec, profile, anchors = self.spec, self.profile, self.listed
+        if self.earlier is not None:
+            return self.scores(anchors_of(self.earlier, self.form))
+        if profile.form:
+            anchors = (np.rint(anchors / profile.grain) * profile.grain).round(2)
+        return Scores(self, anchors, list(spec.strides if spec.current else profile.strides), True)
 
     @property
     def current_title(self) -> str:
         if self.spec.current:
             return "Current"
-        return (
-            "YOLOv5 stock"
-            if self.spec.detector in ("", "yolov5")
-            else f"{self.spec.detector} stock"
-        )
+        return f"{'YOLOv5' if self.profile is YOLOV5 else self.spec.detector} stock"
 
     def scores(self, anchors: F64) -> "Scores":
         return Scores(self, anchors, list(self.spec.strides))
@@ -81,6 +94,7 @@ class Scores:
     anchors: F64
     strides: list[int]
     in_use: bool = False
+    """New anchors are written with a mask for each, so only those in use can be in none."""
 
     @property
     def tally(self) -> Tally:
@@ -88,49 +102,51 @@ class Scores:
 
     @cached_property
     def coverage(self) -> Coverage:
-        spec = self.scorer.spec
+        spec, anchors = self.scorer.spec, self.anchors
         if not spec.detector:
-            boxes, matched = self.tally.sums[..., 0], self.tally.sums[..., 4].astype(float)
-            return Coverage(boxes, boxes.astype(float), matched, matched)
-        anchors, masks = masks_of(spec, self.anchors, self.in_use)
-        return coverage(self.scorer.training_boxes, anchors, self.strides, rule_of(spec), masks)
-
-    @property
-    def served(self) -> Shares:
-        found, least = (
-            self.coverage,
-            TRAINING_CLASS_GAIN if self.scorer.spec.detector else CLASS_GAIN,
-        )
-        return Shares.of(found.served, found.seen, found.annotated, least)
+            boxes, *_, matched = np.moveaxis(self.tally.sums.astype(float), 2, 0)
+            return Coverage(boxes.astype(int), boxes, matched, boxes)
+        unmasked = to_array(spec.unmasked if self.in_use else ())
+        is_six = len(anchors) == len(np.unique(anchors, axis=0)) == 6 and not spec.unmasked
+        if self.in_use and is_six and self.scorer.profile.skips_first_of_six:
+            unmasked, anchors = np.split(anchors, [1])
+        trainer = replace(trainer_of(spec, self.strides, len(anchors)), unmasked=unmasked)
+        return Assignment(self.scorer.training_boxes, trainer).coverage(anchors)
 
     def is_same_as(self, other: "Scores") -> bool:
         """Equal anchors can still differ by their masks."""
         is_equal = np.array_equal(self.anchors, other.anchors)
-        return is_equal and self.served.overall == other.served.overall
+        return is_equal and self.coverage.overall == other.coverage.overall
 
     def overall(self) -> v1.Metrics:
-        (metrics,) = self.metrics((0, 1))
-        if self.scorer.spec.detector:
-            metrics.dropped = self.scorer.dropped
+        (metrics,) = self.metrics((BY_BAND, BY_CLASS))
+        scorer = self.scorer
+        if scorer.spec.detector:
+            seen = scorer.training_boxes
+            ious, _ = best_scores(seen.sizes, self.anchors, IOU)
+            metrics.training_iou = round(float(np.average(ious, weights=seen.weights)), 6)
+            metrics.dropped = round(too_small(scorer.boxes, scorer.spec).mean(), 8)
         return metrics
 
     def baseline(self, title: str) -> v1.Baseline:
         return v1.Baseline(title=title, anchors=to_messages(self.anchors), metrics=self.overall())
 
-    def metrics(self, summed: int | tuple[int, int]) -> list[v1.Metrics]:
-        """Over the axes of classes and bands: by class for 1, and by band for 0."""
-        sums = self.tally.sums.sum(axis=summed).reshape(-1, 5)
-        found, has_served = self.coverage, gives_best_anchor(self.scorer.spec)
-        *counts, seen = (
-            c.sum(axis=summed).ravel() for c in (found.matched, found.served, found.seen)
-        )
-        shares = (np.array(counts) / np.maximum(seen, 1e-9)).round(8)
-        return [
-            v1.Metrics(
-                mean_iou=iou, fitness=fit, bpr=bpr, matched=m, served=s if has_served else None
-            )
-            for iou, fit, bpr, m, s in np.column_stack((means(sums), shares.T)).tolist()
-        ]
+    def metrics(self, by: int | tuple[int, int]) -> list[v1.Metrics]:
+        """Of each class, of each band, or of all the boxes."""
+        coverage, profile = self.coverage, self.scorer.profile
+        totals = np.reshape([coverage.served.sum(by), coverage.assigned.sum(by)], (2, -1))
+        shares = (totals / np.maximum(coverage.seen.sum(by), 1e-9)).round(8)
+        rows = np.column_stack((means(self.tally.sums.sum(by).reshape(-1, 5)), shares.T))
+        listed = []
+        for mean_iou, fitness, bpr, served, assigned in rows.tolist():
+            metrics = v1.Metrics(mean_iou=mean_iou, fitness=fitness, bpr=bpr, matched=served)
+            if profile.least_iou:
+                metrics.unassigned = 1 - assigned
+            elif profile.best_anchor and not self.scorer.spec.match_iou:
+                metrics.matched = assigned
+                metrics.served = served
+            listed.append(metrics)
+        return listed
 
 
 def scorer_of(inputs: Inputs, source: int = 0) -> Scorer:
@@ -145,23 +161,20 @@ def to_messages(anchors: F64) -> list[v1.Anchor]:
     return [v1.Anchor(width=width, height=height) for width, height in anchors.tolist()]
 
 
-def deciding_score(scores: Scores) -> float:
-    """With a detector, the share of its training boxes that are served; else the objective."""
-    if scores.scorer.spec.detector:
-        return scores.served.overall
-    metrics = scores.overall()
-    return metrics.fitness if scores.scorer.spec.objective == v1.Spec.RATIO else metrics.mean_iou
+def objective_score(metrics: v1.Metrics, spec: v1.Spec) -> float:
+    return metrics.fitness if spec.objective == v1.Spec.RATIO else metrics.mean_iou
 
 
 def breakdown(current: Scores, fitted: Scores | None) -> v1.Breakdown:
-    def groups(names: Iterable[str], summed: int) -> list[v1.Group]:
-        counts, before = current.coverage.annotated.sum(axis=summed), current.metrics(summed)
-        after = fitted.metrics(summed) if fitted else [None] * len(before)
-        rows = zip(names, counts, before, after, strict=False)
+    def groups(names: Iterable[str], by: int) -> list[v1.Group]:
+        before = current.metrics(by)
+        after = fitted.metrics(by) if fitted else [None] * len(before)
+        rows = zip(names, current.coverage.annotated.sum(by), before, after, strict=False)
         return [
-            v1.Group(name=printable(n), boxes=boxes, current=old, fitted=new)
-            for n, boxes, old, new in rows
+            v1.Group(name=printable(name), boxes=boxes, current=old, fitted=new)
+            for name, boxes, old, new in rows
             if boxes
         ]
 
-    return v1.Breakdown(classes=groups(current.scorer.boxes.class_names, 1), sizes=groups(BANDS, 0))
+    classes = groups(current.scorer.boxes.class_names, BY_CLASS)
+    return v1.Breakdown(classes=classes, sizes=groups(BANDS, BY_BAND))

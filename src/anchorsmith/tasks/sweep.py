@@ -9,10 +9,11 @@ from anchorsmith.engine.goal import Search
 from anchorsmith.spec.resolve import swept_fits
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 from anchorsmith.tasks.fitting import fitted, goal_of, search_for
-from anchorsmith.tasks.scoring import Scorer, deciding_score
+from anchorsmith.tasks.scoring import Scorer, objective_score
 
 FLAT = 0.005
 """A curve that rises by less has no knee."""
+NEARLY_ALL = 0.98
 
 
 def searches(inputs: Inputs) -> Searches:
@@ -33,22 +34,33 @@ def search(inputs: Inputs, name: str) -> Search | None:
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Sweep:
     spec, fits = inputs.spec, swept_fits(inputs.spec)
-    sweep, current, scores = v1.Sweep(spec=spec), None, []
+    sweep = v1.Sweep(spec=spec, dataset=inputs.boxes_for(fits[0]).dataset)
     for value, each in zip(spec.values, fits, strict=True):
         scorer = Scorer(inputs.boxes_for(each), each)
-        if not current or spec.over == v1.Spec.SIZE:
-            current = scorer.current.overall()
-        if not sweep.points:
-            sweep.dataset.CopyFrom(scorer.boxes.dataset)
-        ours = fitted(scorer, solutions.get(value, []))
-        sweep.points.add(value=value, levels=ours.levels(), metrics=ours.metrics(), current=current)
-        scores.append(deciding_score(ours.scores) * (1 - sweep.points[-1].metrics.dropped))
-    if spec.over != v1.Spec.METHOD:
-        sides = np.sqrt([each.size.width * each.size.height for each in fits])
-        places = sides if spec.over == v1.Spec.SIZE else np.array([f.anchors for f in fits], float)
-        if (bend := knee(places, np.array(scores))) is not None:
-            sweep.points[bend].knee = True
+        ours = fitted(scorer, solutions.get(value))
+        point = sweep.points.add(value=value, levels=ours.levels(), metrics=ours.metrics())
+        is_alike = spec.over != v1.Spec.SIZE and len(sweep.points) > 1
+        point.current.CopyFrom(sweep.points[0].current if is_alike else scorer.current.overall())
+        point.trained = round(ours.scores.coverage.overall * (1 - point.metrics.dropped), 6)
+
+    points = list(sweep.points)
+    if spec.over == v1.Spec.SIZE and spec.detector:
+        areas = [each.size.width * each.size.height for each in fits]
+        enough = [points[n] for n in np.argsort(areas) if points[n].trained >= NEARLY_ALL]
+        for point in enough[:1]:
+            point.knee = True
+    elif spec.over == v1.Spec.ANCHORS:
+        counts = np.array([each.anchors for each in fits])
+        if (bend := knee(counts, np.array([_searched(p, spec) for p in points]))) is not None:
+            points[bend].knee = True
     return sweep
+
+
+def _searched(point: v1.Sweep.Point, spec: v1.Spec) -> float:
+    """What the search for that point was after."""
+    if spec.ratios:
+        return point.trained
+    return point.metrics.training_iou or objective_score(point.metrics, spec)
 
 
 def relabel(sweep: v1.Sweep, inputs: Inputs) -> None:

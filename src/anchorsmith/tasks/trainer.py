@@ -1,172 +1,134 @@
-"""A job's boxes and anchors as its detector's trainer sees them."""
+"""Turns a spec and its detector's profile into the terms that the engine works with."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from anchorsmith import v1
-from anchorsmith.arrays import F64, Mask
-from anchorsmith.dataset.boxes import InputBoxes
+from anchorsmith.arrays import F64, I32
+from anchorsmith.augmentation import Augmentation
 from anchorsmith.dataset.resize import tile_px
-from anchorsmith.detectors.profiles import PROFILES, crossed
-from anchorsmith.engine.assignment import Masks, Rule
-from anchorsmith.engine.augment import Augmentation, TrainingBoxes, training_boxes
-from anchorsmith.engine.gains import FEWEST_BOXES, TRAINING_CLASS_GAIN
-from anchorsmith.engine.goal import Trainer
-from anchorsmith.errors import InputError, Reason, printable
-from anchorsmith.spec.resolve import has_stock
+from anchorsmith.detectors.forms import Levels
+from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.engine.assignment import Rule, Trainer
+from anchorsmith.engine.pattern import Form, anchors_of
+from anchorsmith.spec.levels import head_of
 
-NOTABLE_SHARE = 0.01
+MOST_RATIO = 100
+SMALLEST_SIDE_PX = 1.1
+"""torchvision would round a side of 1 px or less to nothing."""
+NEW_COORDS_GROWTH = 4.0
 
 
 def augmentation_of(spec: v1.Spec) -> Augmentation:
-    training, given = PROFILES[spec.detector].training, dict(spec.hyperparameters)
-    values = asdict(training) | {k: v for k, v in given.items() if k in Augmentation._fields}
-    if (spread := spec.scale_jitter or given.get("scale")) is not None:
-        values["scale"] = 1 - spread, 1 + spread
-    if spec.HasField("augment") and not spec.augment:
-        values = {name: values[name] for name in ("smallest_px", "most_aspect")}
-    if spec.resize != v1.Spec.SHORT_SIDE:
-        values["window"] = spec.size.width, spec.size.height
-    values["tile"] = tile_px(spec)
-    floats = {
-        k: tuple(map(float, v)) if isinstance(v, tuple) else float(v) for k, v in values.items()
-    }
-    return Augmentation(**floats)  # type: ignore[arg-type]
-
-
-def seen_by_trainer(boxes: InputBoxes, spec: v1.Spec) -> TrainingBoxes:
-    assert boxes.frames is not None
-    seen = training_boxes(boxes.sizes, boxes.frames, boxes.classes, augmentation_of(spec))
-    if not len(seen.groups):
-        causes = " ".join(notes_on_dropped(boxes, spec)) or "They are too thin for it."
-        raise InputError(
-            Reason.NO_BOXES, f"{spec.detector} would train on none of the boxes. {causes}"
-        )
-    return seen
-
-
-def too_small(boxes: InputBoxes, spec: v1.Spec) -> Mask:
-    """The boxes that the trainer drops for their size. No anchor can help those."""
-    return np.asarray(np.minimum(*boxes.sizes) <= PROFILES[spec.detector].training.smallest_px)
-
-
-def notes_on_dropped(boxes: InputBoxes, spec: v1.Spec) -> list[str]:
-    if not (spec.detector and (dropped := too_small(boxes, spec)).any()):
-        return []
-    subject, concerned = "these", np.ones_like(dropped)
-    if dropped.mean() < NOTABLE_SHARE:
-        counts = np.bincount(boxes.classes[dropped], minlength=len(boxes.class_names))
-        shares = (
-            counts
-            / np.bincount(boxes.classes, minlength=len(counts)).clip(1)
-            * (counts >= FEWEST_BOXES)
-        )
-        if shares.max() < TRAINING_CLASS_GAIN:
-            return []
-        subject, concerned = (
-            f"the class {printable(boxes.class_names[shares.argmax()])}",
-            boxes.classes == shares.argmax(),
-        )
-    smallest, short_sides = (
-        PROFILES[spec.detector].training.smallest_px,
-        np.minimum(*boxes.sizes)[concerned],
-    )
-    note = f"{spec.detector} drops boxes with a side of {smallest:g} px or less: "
-    note += f"{dropped[concerned].mean():.1%} of {subject}."
-    if spec.HasField("size"):
-        factor = smallest / float(np.quantile(short_sides, NOTABLE_SHARE, method="lower"))
-        width, height = (
-            math.floor(side * factor / 32 + 1) * 32 for side in (spec.size.width, spec.size.height)
-        )
-        size = f"{width}" if width == height else f"{width}x{height}"
-        note += (
-            f" --size {size}, or tiles at that scale, would keep {1 - NOTABLE_SHARE:.0%} of them."
-        )
-    return [note]
-
-
-def rule_of(spec: v1.Spec) -> Rule:
-    return Rule(bool(spec.match_iou), spec.match_iou or 1 / spec.anchor_t)
-
-
-def gives_best_anchor(spec: v1.Spec) -> bool:
-    return bool(spec.detector) and PROFILES[spec.detector].best_anchor and not spec.match_iou
-
-
-def masks_of(spec: v1.Spec, anchors: F64, in_use: bool) -> tuple[F64, Masks | None]:
-    """The anchors that are trained, and those that only compete. Ours are written with a mask for
-    every one, so only anchors that are `in_use` can be left out."""
-    if not gives_best_anchor(spec):
-        return anchors, None
-    unmasked = to_array(spec.unmasked if in_use else ())
-    if (
-        in_use
-        and not spec.unmasked
-        and len(anchors) == 6
-        and PROFILES[spec.detector].skips_first_of_six
-        and len(np.unique(anchors, axis=0)) == 6
-    ):
-        anchors, unmasked = anchors[1:], anchors[:1]
-    return anchors, Masks(unmasked, spec.hyperparameters.get("iou_thresh", 1.0))
-
-
-def trainer_of(spec: v1.Spec) -> Trainer:
     profile = PROFILES[spec.detector]
-    listed = to_array(spec.current) if spec.current else np.array(profile.stock)
-    if spec.unmasked:
-        listed = np.unique(np.vstack((listed, to_array(spec.unmasked))), axis=0)
-        listed = listed[np.argsort(listed.prod(axis=1), kind="stable")]
-    in_use = listed if spec.current or has_stock(spec) else listed[:0]
-    is_same_kind = len(in_use) == spec.anchors and (
-        profile.form == "pairs" or _is_crossed(in_use, spec)
-    )
-    sparing = is_same_kind and not spec.refit
-    # Where every box gets an anchor anyway, a close fit counts for as much as reach.
-    match_weight = 0.5 if gives_best_anchor(spec) else 0.95 if sparing else 0.8
+    how = profile.augmentation
+    given: dict[str, Any] = {k: v for k, v in spec.hyperparameters.items() if hasattr(how, k)}
+    if (spread := spec.scale_jitter or given.get("scale")) is not None:
+        given["scale"] = 1 - spread, 1 + spread + profile.scale_surplus
+    how = replace(how, **given)
+    if spec.HasField("augment") and not spec.augment:
+        how = Augmentation(smallest_px=how.smallest_px, most_aspect=how.most_aspect)
+    window = (0, 0) if spec.resize == v1.Spec.SHORT_SIDE else (spec.size.width, spec.size.height)
+    return replace(how, window=window, tile=tile_px(spec))
+
+
+def trainer_of(spec: v1.Spec, strides: Sequence[int], anchors: int) -> Trainer:
+    """For a model with that many anchors on those strides."""
+    profile = PROFILES[spec.detector]
     return Trainer(
-        rule=rule_of(spec),
-        start=in_use if is_same_kind else _likes_of(in_use, spec),
-        sparing=sparing,
-        match_weight=match_weight,
-        smallest_px=float(profile.training.smallest_px),
-        even_sides=profile.even_sides,
+        rule=Rule(bool(spec.match_iou), spec.match_iou or 1 / spec.anchor_t),
+        levels=levels_of(anchors, len(strides)),
+        cells=np.outer(strides, [1.0, 1.0]),
+        mid_cell=profile.mid_cell,
+        least_iou=min(profile.least_iou, spec.match_iou),
+        best_anchor=profile.best_anchor and not spec.match_iou,
+        also_from_iou=spec.hyperparameters.get("iou_thresh", 1.0),
+        most_growth=NEW_COORDS_GROWTH * spec.hyperparameters.get("new_coords", 0),
     )
 
 
-def _is_crossed(anchors: F64, spec: v1.Spec) -> bool:
-    """Whether the detector's own form can give these anchors."""
-    sizes = np.sqrt(anchors[:: spec.ratios].prod(axis=1))
-    scales, form = (
-        sizes[: len(sizes) // spec.levels] / spec.strides[0],
-        PROFILES[spec.detector].form,
+def levels_of(anchors: int, levels: int) -> I32:
+    """The level of each anchor. If they do not share out evenly, the finest level has fewer."""
+    from_coarsest = np.arange(anchors) * levels // anchors
+    return (levels - 1 - from_coarsest[::-1]).astype(np.int32)
+
+
+def level_floors(spec: v1.Spec) -> list[float]:
+    """How small a new anchor may be on each level."""
+    floor = spec.level_floor * spec.by_level
+    return [0.0, *(floor * stride for stride in spec.strides[1:])]
+
+
+def form_of(spec: v1.Spec) -> Form:
+    """Finds what each unknown does to the anchors by raising it, alone, from 1 to e."""
+    profile = PROFILES[spec.detector]
+    count = len(ordinary_unknowns(spec))
+    factors = exact_anchors(np.ones(count), spec)
+    raised = np.exp(np.eye(count))
+    powers = np.stack([np.log(exact_anchors(each, spec) / factors) for each in raised], 2).round(6)
+    sources = np.argsort(-np.abs(powers), axis=2, kind="stable")[..., :2].copy()
+
+    short_sides = np.full((spec.anchors, 2), (SMALLEST_SIDE_PX, np.inf))
+    limits = np.full((count, 3), (1, np.inf, 1))
+    follows = np.zeros(count, bool)
+    if profile.form:
+        limits[: -spec.ratios, 2] = profile.form.steps_in_one
+        limits[-spec.ratios :, 1:] = MOST_RATIO, 1000
+        limits[:, 0] = 1 / limits[:, 2]
+        limits[-spec.ratios :, 0] = 1 / MOST_RATIO
+        follows[1:] = True
+        follows[-spec.ratios] = False
+    else:
+        short_sides[:, 0] = profile.augmentation.smallest_px // 1 + 1
+        if any(level_floors(spec)) and not spec.refit:
+            bounds = np.maximum([*level_floors(spec), np.inf], short_sides[0, 0])
+            short_sides = bounds[levels_of(spec.anchors, spec.levels)[:, None] + [0, 1]]
+    return Form(
+        factors=factors,
+        sources=sources,
+        powers=np.take_along_axis(powers, sources, axis=2),
+        grain=profile.grain,
+        short_sides=short_sides,
+        limits=limits,
+        follows=follows,
+        ratios=spec.ratios,
     )
-    if form == "octaves":
-        scales = scales[0] * 2 ** (np.arange(len(scales)) / len(scales))
-    sizes = sizes if form == "sizes" else np.outer(spec.strides, scales).ravel()
-    ratios = anchors[: spec.ratios, 1] / anchors[: spec.ratios, 0]
-    return np.allclose(crossed(sizes, ratios), anchors, rtol=0, atol=0.01)
 
 
-def _likes_of(in_use: F64, spec: v1.Spec) -> F64:
-    """Anchors of about four strides, in the number asked for. Pairs in use stay among them."""
-    each = spec.anchors // spec.levels
-    if spec.ratios:
-        steps = each // spec.ratios
-        sizes = np.outer(spec.strides, 4 * 2 ** (np.arange(steps) / steps)).ravel()
-        return np.array(
-            crossed(sizes, 2 ** np.linspace(-1, 1, spec.ratios) if spec.ratios > 1 else [1])
-        )
-    levels = []
-    kept = np.array_split(in_use, spec.levels)
-    for stride, own in zip(spec.strides, kept, strict=True):
-        shapes = [(3 + n // 2, 3 + n // 2 + n % 2 * 2) for n in range(2 * each)]
-        others = [pair for w, h in shapes if (pair := [stride * w, stride * h]) not in own.tolist()]
-        some = own[np.unique(np.linspace(0, len(own) - 1, min(each, len(own))).round().astype(int))]
-        levels += [*some.tolist(), *others][:each]
-    return np.array(levels, float)
+def by_level(unknowns: F64, spec: v1.Spec) -> Levels:
+    """The anchors of a detector that takes scales and ratios, before any rounding."""
+    form = PROFILES[spec.detector].form
+    assert form
+    numbers = unknowns.tolist()
+    return form.anchors(numbers[: -spec.ratios], numbers[-spec.ratios :], head_of(spec))
+
+
+def exact_anchors(unknowns: F64, spec: v1.Spec) -> F64:
+    return np.vstack(by_level(unknowns, spec)) if spec.ratios else unknowns.reshape(-1, 2)
+
+
+def ordinary_unknowns(spec: v1.Spec) -> F64:
+    """For a model whose own anchors cannot be the start. Widths and heights need no start."""
+    if not (form := PROFILES[spec.detector].form):
+        return np.ones(2 * spec.anchors)
+    ratios = 2 ** np.linspace(-1, 1, spec.ratios) if spec.ratios > 1 else [1]
+    return np.append(form.ordinary_scales(head_of(spec)), ratios).round(3)
+
+
+def unknowns_of(anchors: F64, form: Form) -> F64 | None:
+    """The unknowns that give these anchors, if the form can give them."""
+    if anchors.shape != form.factors.shape:
+        return None
+    if not form.ratios:
+        return anchors.ravel()
+    powers = (np.eye(len(form.limits))[form.sources] * form.powers[..., None]).sum(axis=2)
+    logs = np.log(anchors / form.factors).ravel()
+    unknowns = np.exp(np.linalg.lstsq(powers.reshape(len(logs), -1), logs)[0]).round(6)
+    is_exact = np.allclose(anchors_of(unknowns, form._replace(grain=0.01)), anchors, 0, 0.02)
+    return unknowns if is_exact else None
 
 
 def to_array(anchors: Iterable[v1.Anchor]) -> F64:

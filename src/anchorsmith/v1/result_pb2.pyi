@@ -82,7 +82,7 @@ class Level(_message.Message):
     def __init__(self, stride: _Optional[int] = ..., anchors: _Optional[_Iterable[_Union[_spec_pb2.Anchor, _Mapping]]] = ..., share: _Optional[float] = ..., sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Metrics(_message.Message):
-    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling", "dropped", "served")
+    __slots__ = ("mean_iou", "fitness", "bpr", "matched", "ceiling", "dropped", "served", "training_iou", "unassigned")
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     BPR_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +90,8 @@ class Metrics(_message.Message):
     CEILING_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
     SERVED_FIELD_NUMBER: _ClassVar[int]
+    TRAINING_IOU_FIELD_NUMBER: _ClassVar[int]
+    UNASSIGNED_FIELD_NUMBER: _ClassVar[int]
     mean_iou: float
     fitness: float
     bpr: float
@@ -97,7 +99,9 @@ class Metrics(_message.Message):
     ceiling: float
     dropped: float
     served: float
-    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ..., dropped: _Optional[float] = ..., served: _Optional[float] = ...) -> None: ...
+    training_iou: float
+    unassigned: float
+    def __init__(self, mean_iou: _Optional[float] = ..., fitness: _Optional[float] = ..., bpr: _Optional[float] = ..., matched: _Optional[float] = ..., ceiling: _Optional[float] = ..., dropped: _Optional[float] = ..., served: _Optional[float] = ..., training_iou: _Optional[float] = ..., unassigned: _Optional[float] = ...) -> None: ...
 
 class Charts(_message.Message):
     __slots__ = ("low_px", "high_px", "density", "current_iou", "fitted_iou", "worst", "training")
@@ -161,18 +165,20 @@ class TrainingChart(_message.Message):
 class Sweep(_message.Message):
     __slots__ = ("points", "dataset", "spec")
     class Point(_message.Message):
-        __slots__ = ("value", "levels", "metrics", "current", "knee")
+        __slots__ = ("value", "levels", "metrics", "current", "knee", "trained")
         VALUE_FIELD_NUMBER: _ClassVar[int]
         LEVELS_FIELD_NUMBER: _ClassVar[int]
         METRICS_FIELD_NUMBER: _ClassVar[int]
         CURRENT_FIELD_NUMBER: _ClassVar[int]
         KNEE_FIELD_NUMBER: _ClassVar[int]
+        TRAINED_FIELD_NUMBER: _ClassVar[int]
         value: str
         levels: _containers.RepeatedCompositeFieldContainer[Level]
         metrics: Metrics
         current: Metrics
         knee: bool
-        def __init__(self, value: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., current: _Optional[_Union[Metrics, _Mapping]] = ..., knee: bool = ...) -> None: ...
+        trained: float
+        def __init__(self, value: _Optional[str] = ..., levels: _Optional[_Iterable[_Union[Level, _Mapping]]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., current: _Optional[_Union[Metrics, _Mapping]] = ..., knee: bool = ..., trained: _Optional[float] = ...) -> None: ...
     POINTS_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]

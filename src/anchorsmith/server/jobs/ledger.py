@@ -76,7 +76,7 @@ class Ledger:
         try:
             self._app.send_task(
                 task_name(unit.stage),
-                kwargs={"job": unit.job, "index": unit.index, "run": unit.run},
+                kwargs={"job": unit.job, "index": unit.index, "round": unit.round},
                 task_id=f"{unit.job}:{unit.stage}:{unit.index}:{names.new_id()[-8:]}",
                 queue=celery_queue(queue),
                 ignore_result=True,

@@ -10,11 +10,11 @@ class Unit:
     job: str
     stage: int
     index: int
-    run: int = 1
-    """Rises when the job is started again."""
+    round: int
+    """How many stages the job has begun. It tells a late unit from one of a repeated stage."""
 
     def __str__(self) -> str:
-        return f"{self.job} {self.stage} {self.index} {self.run}"
+        return f"{self.job} {self.stage} {self.index} {self.round}"
 
     @staticmethod
     def parse(text: bytes) -> "Unit":

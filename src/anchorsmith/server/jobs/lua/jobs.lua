@@ -2,27 +2,22 @@
 
 -- Returns the next unit of the job's stage, now outstanding, or nothing if there is no other.
 local function next_unit(job)
-  local stage, index, total, run = unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total', 'run'))
+  local stage, index, total, round = unpack(redis.call('HMGET', key('job', job), 'stage', 'released', 'total', 'round'))
   if index == total then return end
-  local unit = table.concat({job, stage, index, run}, ' ')
+  local unit = table.concat({job, stage, index, round}, ' ')
   redis.call('HINCRBY', key('job', job), 'released', 1)
   redis.call('HSET', key('attempts', job), unit, 0)
   return unit
 end
 
--- Returns its first unit.
+-- Returns its first unit. A stage can come again, so units also carry the number of their round.
 local function begin_stage(job, stage, total)
+  redis.call('HINCRBY', key('job', job), 'round', 1)
   redis.call('HSET', key('job', job), 'stage', stage, 'done', 0, 'released', 0, 'total', total)
   if tonumber(total) > FEW_UNITS then redis.call('HSET', key('job', job), 'is_large', 1) end
   add_to_count('pending_units', total)
   record_stage_ready(job, stage, total)
   return next_unit(job)
-end
-
--- Units carry the number of the run, so that no late one from an earlier run is taken for its own.
-local function begin_run(job)
-  redis.call('HINCRBY', key('job', job), 'run', 1)
-  put_in_backlog(begin_stage(job, 1, 1))
 end
 
 local function drop_work(job)
@@ -39,7 +34,7 @@ local function start_again(job, cause)
   drop_work(job)
   redis.call('HDEL', key('job', job), 'objects', 'reused', 'best')
   record_setback(job, 'started again, because ' .. cause)
-  begin_run(job)
+  put_in_backlog(begin_stage(job, 1, 1))
 end
 
 local function end_job(job, state, ...)
@@ -112,7 +107,7 @@ function steps.create(given)
   add_to_count('created', 1)
   announce(job)
   set_route(job, given.route)
-  begin_run(job)
+  put_in_backlog(begin_stage(job, 1, 1))
   return {job}
 end
 

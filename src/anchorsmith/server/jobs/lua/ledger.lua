@@ -1,7 +1,7 @@
 -- The ledger: which units were sent to Celery, and which are running. Celery decides where and when
 -- a unit runs. The ledger is there to notice when one is lost, and to limit how much is sent.
 --
--- A unit is "<job> <stage> <index> <run>". Until it is done it has an entry, and is in one state:
+-- A unit is "<job> <stage> <index> <round>". Until it is done it has an entry, and is in one state:
 --   in a backlog  it is the first unit of a job, and its line has no room for another message
 --   sent          a message for it should be in its queue
 --   claimed       a worker runs it, and keeps renewing the claim
