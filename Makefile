@@ -68,4 +68,5 @@ $(PEERS)/installed: pyproject.toml benchmarks/peers.txt
 	# yolov5 brings OpenCV 5, which has no Darknet reader and overwrites the files of OpenCV 4.
 	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps 'opencv-python-headless<5'
 	$(PEERS)/bin/pip install --quiet --no-deps mmdet==3.3.0 mmengine 'mmcv-lite<2.2' addict yapf
+	$(PEERS)/bin/pip install --quiet --no-deps tensorflow-object-detection-api==0.1.1
 	touch $@

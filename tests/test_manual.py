@@ -40,7 +40,7 @@ def test_commands(page, tmp_path):
                     assert excerpt.rstrip() in printed
                 shown += 1
     assert shown
-    assert "156,7" in (tmp_path / "my-model.yaml").read_text()
+    assert "148,7" in (tmp_path / "my-model.yaml").read_text()
 
 
 def test_the_demo_shows_a_change_that_matters():

@@ -84,12 +84,20 @@ def rebuilt(detector, text):
     if detector.startswith("mmdet"):
         made = python_value(text)
         return crossed(np.outer(made["strides"], made["scales"]), made["ratios"])
+    if detector == "efficientdet":
+        made = yaml.safe_load(text)
+        levels = np.arange(made["min_level"], made["max_level"] + 1, 1 / made["num_scales"])
+        return crossed(
+            made["anchor_scale"] * 2**levels, np.sort(1 / np.array(made["aspect_ratios"]))
+        )
     low, high, scale, *widths_to_heights, steps = numbers_in(text)
     sizes = scale * 2 ** np.arange(low, high + 1, 1 / steps)
     return crossed(sizes, 1 / np.array(widths_to_heights[::-1]))
 
 
-@pytest.mark.parametrize("detector", [name for name, p in PROFILES.items() if p.form])
+@pytest.mark.parametrize(
+    "detector", [name for name, p in PROFILES.items() if p.form and not p.per_level]
+)
 def test_tall_boxes_get_tall_anchors_from_sizes_and_ratios(detector):
     result, text = fitted(detector, TALL)
     anchors = rebuilt(detector, text)

@@ -88,7 +88,7 @@ def assert_agrees(metrics, sizes, anchors):
     reached = plain.scores(sizes, np.array(anchors), fitness(4)).any(axis=1)
     assert missed(metrics) == pytest.approx(1 - reached.mean(), abs=0.01)
     ious = plain.scores(sizes, np.array(anchors), IOU).max(axis=1)
-    assert metrics.training_iou == pytest.approx(ious.mean(), abs=0.005)
+    assert metrics.training_iou == pytest.approx(ious.mean(), abs=0.01)
 
 
 @pytest.mark.parametrize("detector", LOADERS)

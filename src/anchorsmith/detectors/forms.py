@@ -6,8 +6,9 @@ are of height to width, and both lists rise.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, product
 
 Numbers = Sequence[float]
 Pair = tuple[float, float]
@@ -36,6 +37,10 @@ class Form:
     """Of `--current`."""
     steps_in_one: int = 1000
     """New scales are whole multiples of 1 over this."""
+    ssd_ratios: Numbers = ()
+    """For SSD, whose levels have unequal and fixed numbers of anchors: its stock ratios."""
+    both_ways: bool = False
+    """Whether each ratio is also used turned, and sides are cut to the input, as in torchvision."""
 
 
 def crossed(sizes: Numbers, ratios: Numbers) -> list[Pair]:
@@ -56,6 +61,32 @@ def _by_scales(scales: Numbers, ratios: Numbers, head: Head) -> Levels:
 def _by_octaves(scales: Numbers, ratios: Numbers, head: Head) -> Levels:
     """One multiple of the stride, and even steps from there through the octave."""
     return _by_scales(octave(scales[0], head.steps), ratios, head)
+
+
+def _tensorflow_ssd(scales: Numbers, ratios: Numbers, head: Head) -> Levels:
+    """Scales are shares of the input. The first level has three anchors of fixed shapes, and each
+    other level also has a square between its scale and the next."""
+    side = min(head.size)
+    levels = [crossed([0.1 * side], [1]) + crossed([scales[0] * side], [0.5, 2])]
+    for scale, following in pairwise([*scales[1:], 1]):
+        between = (scale * following) ** 0.5
+        levels.append(crossed([scale * side], ratios) + crossed([between * side], [1]))
+    return levels
+
+
+def _torchvision_ssd(counts: Sequence[int], scales: Numbers, ratios: Numbers, head: Head) -> Levels:
+    """Each level has two squares, and the first `counts` of the ratios both ways."""
+    levels = []
+    for count, (scale, following) in zip(counts, pairwise(scales), strict=True):
+        turned = [each for ratio in ratios[:count] for each in (1 / ratio, ratio)]
+        shares = crossed([scale, (scale * following) ** 0.5], [1]) + crossed([scale], turned)
+        levels.append([(width * head.size[0], height * head.size[1]) for width, height in shares])
+    return levels
+
+
+def evenly(first: float, last: float) -> list[float]:
+    """The scales of SSD's six levels."""
+    return [round(first + (last - first) * level / 5, 6) for level in range(6)]
 
 
 def octave(first: float, steps: int) -> list[float]:
@@ -81,3 +112,28 @@ OCTAVES = Form(
     listed_scales=lambda scales, head: [round(n, 6) for n in octave(scales[0], head.steps)],
     example="anchor_scale=4 scales_per_octave=2 aspect_ratios=0.5,1,2",
 )
+TENSORFLOW_SSD = Form(
+    anchors=_tensorflow_ssd,
+    ordinary_scales=lambda head: evenly(0.2, 0.95),
+    listed_scales=SCALES.listed_scales,
+    example="min_scale=0.2 max_scale=0.95 aspect_ratios=1,2,0.5,3,0.333, or six scales",
+    ssd_ratios=(0.333, 0.5, 1, 2, 3),
+)
+SSD300 = Form(
+    anchors=partial(_torchvision_ssd, (1, 2, 2, 2, 1, 1)),
+    ordinary_scales=lambda head: [0.07, 0.15, 0.33, 0.51, 0.69, 0.87, 1.05],
+    listed_scales=SCALES.listed_scales,
+    example="scales=0.07,0.15,0.33,0.51,0.69,0.87,1.05 ratios=2,3, or min_ratio and max_ratio",
+    ssd_ratios=(2, 3),
+    both_ways=True,
+)
+SSDLITE = replace(
+    SSD300,
+    anchors=partial(_torchvision_ssd, (2,) * 6),
+    ordinary_scales=lambda head: [*evenly(0.2, 0.95), 1],
+)
+
+
+def stock_ssd(form: Form, size: tuple[int, int]) -> Levels:
+    head = Head((), size, 0)
+    return form.anchors(form.ordinary_scales(head), form.ssd_ratios, head)

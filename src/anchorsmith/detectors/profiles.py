@@ -38,6 +38,10 @@ class Profile:
     """If it assigns by IoU: a box under this does not even get its best anchor."""
     mid_cell: bool = False
     """Whether its anchors stand in the middle of their cells, and not at the corner."""
+    cells_fill_input: bool = False
+    """Whether a grid's cells are shrunk to cover the input exactly."""
+    per_level: tuple[int, ...] = ()
+    """For SSD: how many anchors each level has. Its anchors scale with the input."""
     best_anchor: bool = False
     """Whether it gives each box to the anchor with the best IoU, however low."""
     skips_first_of_six: bool = False
@@ -74,6 +78,28 @@ def _on_grid(
         match_iou=match_iou,
         least_matched=(0.3, 0.1) if match_iou > 0.5 else (0.82, 0.4),
         grain=2.0 if is_torchvision else 0.01,
+    )
+
+
+def _ssd(write: Writer, form: forms.Form, side: int, how: Augmentation, assumes: str) -> Profile:
+    levels = forms.stock_ssd(form, (side, side))
+    stock = tuple(pair for level in levels for pair in level)
+    is_ssd300 = form is forms.SSD300
+    return Profile(
+        write,
+        v1.Spec.STRETCH,
+        (side, side),
+        (8, 16, 32, 64, 100, 300) if is_ssd300 else (16, 32, 64, 128, 256, 512),
+        stock,
+        how,
+        assumes,
+        form=form,
+        match_iou=0.5,
+        mid_cell=True,
+        cells_fill_input=not is_ssd300,
+        per_level=tuple(map(len, levels)),
+        least_matched=(0.42, 0.04) if form is forms.SSDLITE else (0.52, 0.1),
+        counts=((len(stock), len(levels)),),
     )
 
 
@@ -184,7 +210,7 @@ PROFILES = {
         stock=_V3,
         augmentation=Augmentation(expand=4, crop=0.5, zoom=(320 / 608, 1)),
         assumes="PaddleDetection's yolov3_reader.yml",
-        least_matched=(0.85, 0.5),
+        least_matched=(0.94, 0.75),
     ),
     "keras-yolo3": Profile(
         writers.keras_yolo3,
@@ -216,6 +242,36 @@ PROFILES = {
         size=(640, 640),
         least_matched=(0.74, 0.3),
     ),
+    "efficientdet": replace(
+        _on_grid(writers.efficientdet, forms.OCTAVES, 8, 4, 3, 0.5),
+        resize=v1.Spec.LETTERBOX,
+        size=(512, 512),
+        augmentation=Augmentation(scale=(0.1, 2), roams=True),
+        assumes="EfficientDet's scaling by 0.1 to 2",
+        mid_cell=True,
+        least_matched=(0.58, 0.15),
+    ),
+    "ssd": _ssd(
+        writers.tensorflow_ssd,
+        forms.TENSORFLOW_SSD,
+        300,
+        Augmentation(crop=0.85),
+        "TensorFlow's ssd_random_crop",
+    ),
+    "torchvision-ssd": _ssd(
+        writers.torchvision_ssd,
+        forms.SSD300,
+        300,
+        Augmentation(expand=4, crop=0.5),
+        "the zooming out and cropping of torchvision's reference training",
+    ),
+    "torchvision-ssdlite": _ssd(
+        writers.torchvision_ssd,
+        forms.SSDLITE,
+        320,
+        Augmentation(crop=0.5),
+        "the cropping of torchvision's reference training",
+    ),
 }
 OTHER_NAMES = {
     "yolov2": "darknet-v2",
@@ -225,7 +281,22 @@ OTHER_NAMES = {
     "yolov4-tiny": "darknet-v4-tiny",
     "paddledetection": "paddle",
     "tf": "tensorflow",
+    "ssd-mobilenet": "ssd",
+    "ssd300": "torchvision-ssd",
+    "ssdlite": "torchvision-ssdlite",
+    "effdet": "efficientdet",
+    "efficientdet-d0": "efficientdet",
+    "torchvision-faster-rcnn": "torchvision",
+    "detectron2-faster-rcnn": "detectron2",
+    "mmdet-faster-rcnn": "mmdet-rpn",
 }
+FAMILIES = {
+    r".*r-?cnn|rpn": "torchvision, detectron2 or mmdet-rpn",
+    r".*retina": "torchvision-retinanet, detectron2-retinanet, mmdet-retinanet or tensorflow",
+    r".*ssd": "ssd for TensorFlow's, torchvision-ssd or torchvision-ssdlite",
+    r"efficientdet": "efficientdet, with the --size of your model",
+}
+"""Names that several frameworks use, each with its own config, and the profiles to choose from."""
 
 
 def profile_name(typed: str) -> str:
@@ -235,4 +306,7 @@ def profile_name(typed: str) -> str:
         return name
     if ANCHOR_FREE.match(name):
         raise invalid(f"{typed} is anchor-free: it has no anchors to fit or to set")
+    for pattern, profiles in FAMILIES.items():
+        if re.match(pattern, name):
+            raise invalid(f"for {typed}, choose the profile of your framework: {profiles}")
     raise invalid(f"detector cannot be {typed!r}; choose from {', '.join(PROFILES)}")

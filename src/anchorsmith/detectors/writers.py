@@ -157,3 +157,57 @@ anchor_generator {{
 }}
 """
     return v1.Export(text=text)
+
+
+def tensorflow_ssd(result: v1.AnchorSet) -> v1.Export:
+    """TensorFlow's SSD: a share of the input for each level, and ratios of width to height."""
+    text = f"""\
+anchor_generator {{
+  ssd_anchor_generator {{
+    num_layers: {len(result.scales)}
+    scales: {list(result.scales)}
+    aspect_ratios: {_in_stock_order(result)}
+    reduce_boxes_in_lowest_layer: true
+  }}
+}}
+"""
+    return v1.Export(text=text, notes=["This goes in model.ssd, in place of the one there."])
+
+
+def torchvision_ssd(result: v1.AnchorSet) -> v1.Export:
+    """torchvision's SSD300 and SSDlite: seven shares of the input, and ratios used both ways."""
+    ratios = [list(result.aspect_ratios)[: len(level.anchors) // 2 - 1] for level in result.levels]
+    steps = None if result.spec.detector.endswith("lite") else numbers.strides(result)
+    text = f"""\
+from torchvision.models.detection.anchor_utils import DefaultBoxGenerator
+
+anchor_generator = DefaultBoxGenerator(
+    aspect_ratios={ratios},
+    scales={list(result.scales)},
+    steps={steps},
+)
+"""
+    note = "Set it as model.anchor_generator after building the model. Pretrained heads still load."
+    return v1.Export(text=text, notes=[note])
+
+
+def efficientdet(result: v1.AnchorSet) -> v1.Export:
+    """EfficientDet: one scale, even steps an octave, and ratios of width to height."""
+    strides = numbers.strides(result)
+    text = f"""\
+min_level: {strides[0].bit_length() - 1}
+max_level: {strides[-1].bit_length() - 1}
+anchor_scale: {result.scales[0]}
+num_scales: {len(result.scales)}
+aspect_ratios: {_in_stock_order(result)}
+"""
+    note = "These go in the file for --hparams of Google's AutoML, or in the config of effdet."
+    return v1.Export(text=text, notes=[note])
+
+
+def _in_stock_order(result: v1.AnchorSet) -> list[float]:
+    """Ratios of width to height from the middle one outwards, as in 1, 2, 0.5. A pretrained head
+    then keeps each of its outputs for the most similar shape."""
+    ratios = [round(1 / ratio, 6) for ratio in result.aspect_ratios]
+    places = sorted(range(len(ratios)), key=lambda place: abs(place - len(ratios) // 2))
+    return [ratios[place] for place in places]

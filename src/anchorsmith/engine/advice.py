@@ -28,7 +28,7 @@ from anchorsmith.engine.pattern import anchors_of
 
 CELLS_BY_RATIO, CELLS_ON_GRID = (256, 1024), (1024, 6144)
 """Of the coarse and the fine table."""
-STARTS = (6, 1, 1, 1, 1, 1)
+STARTS = (6, 2, 2, 2, 2, 2)
 """How many random starts each round of a restart has."""
 LOST_WEIGHT = 0.04
 """The least share of the weight that lost boxes get in the second round. It doubles in each."""

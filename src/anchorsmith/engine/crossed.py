@@ -15,6 +15,7 @@ FIRST_STEPS, POLISH_STEPS = (0.3, 0.15, 0.07), (0.05,)
 """The step that each sweep begins with."""
 LEAST_GAIN = int(0.004 * UNIT)
 """An unknown whose change gains less goes back to what it was."""
+MOST_ENLARGEMENTS = 40
 PARTS_OF_THE_CHANGE = (0.5, 0.25)
 
 
@@ -24,9 +25,15 @@ def restart(search: Search, random: np.random.Generator) -> tuple[F64, int]:
     widths, heights, weights = table[:3]
     (smallest,) = _quantiles(np.sqrt(widths * heights), weights, random.random(1) / 3)
     unknowns = brief.start.copy()
-    unknowns[: -form.ratios] *= smallest / np.sqrt(anchors_of(unknowns, form).prod(axis=1).min())
+    is_first_scale = (form.sources[:, 0, 0] == 0) & (form.powers[:, 0, 0] > 0)
+    first_size = np.sqrt(anchors_of(unknowns, form)[is_first_scale].prod(axis=1).min())
+    unknowns[: -form.ratios] *= smallest / first_size
+    ratios = heights / widths
+    if form.limits[-1, 0] >= 1:
+        # Such a form uses each ratio both ways.
+        ratios = np.maximum(ratios, 1 / ratios)
     slices = (np.arange(form.ratios) + random.random(form.ratios)) / form.ratios
-    unknowns[-form.ratios :] = _quantiles(heights / widths, weights, slices)
+    unknowns[-form.ratios :] = _quantiles(ratios, weights, slices)
     unknowns = _allowed(unknowns, form)
     return unknowns, _sweep(table, unknowns, brief.terms, FIRST_STEPS)
 
@@ -74,10 +81,11 @@ def _allowed(unknowns: F64, form: Form, exact: F64 | float = 0.0) -> F64:
     unknowns = np.where(unknowns == exact, exact, np.rint(unknowns * units) / units).clip(
         least, most
     )
-    while True:
+    for _ in range(MOST_ENLARGEMENTS):
         for place in np.flatnonzero(form.follows):
             if unknowns[place] <= unknowns[place - 1]:
                 unknowns[place] = round(unknowns[place - 1] + 1 / units[place], 6)
         if anchors_of(unknowns, form).min() >= form.short_sides[0, 0]:
-            return unknowns
-        unknowns[0] = np.ceil(unknowns[0] * 1.1 * units[0]) / units[0]
+            break
+        unknowns[0] = np.ceil(unknowns[0] * 1.2 * units[0]) / units[0]
+    return unknowns

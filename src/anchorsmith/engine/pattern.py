@@ -32,6 +32,8 @@ class Form(NamedTuple):
     """(k, 2, 2): the places of those two unknowns."""
     powers: F64
     """(k, 2, 2)"""
+    longest: F64
+    """The width and the height that an anchor is cut to."""
     grain: float
     """Sides are rounded to multiples of this."""
     short_sides: F64
@@ -62,7 +64,7 @@ def side_of(unknowns: F64, form: Form, anchor: int, axis: int) -> float:
     for term in range(2):
         if form.powers[anchor, axis, term]:
             side *= unknowns[form.sources[anchor, axis, term]] ** form.powers[anchor, axis, term]
-    return float(np.rint(side / form.grain) * form.grain)
+    return float(np.rint(min(side, form.longest[axis]) / form.grain) * form.grain)
 
 
 @kernel

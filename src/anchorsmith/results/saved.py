@@ -45,6 +45,8 @@ def load_result(path: Location) -> v1.AnchorSet:
         raise invalid(f"{path} was saved by a newer anchorsmith; upgrade to open it")
     counts = {len(level.anchors) for level in result.levels}
     sides = [s for level in result.levels for a in level.anchors for s in (a.width, a.height)]
-    if len(counts) != 1 or not sides or not all(0 < side < 1e12 for side in sides):
+    # Only SSD, which takes ratios, has levels with unequal numbers.
+    is_even = len(counts) == 1 or (result.aspect_ratios and 0 not in counts)
+    if not is_even or not sides or not all(0 < side < 1e12 for side in sides):
         raise invalid(f"{path} holds no levels with equal numbers of anchors of positive size")
     return result

@@ -107,13 +107,14 @@ def _anchor_rows(result: v1.AnchorSet) -> Rows:
     rows = [
         [str(level.stride), f"{level.share:.0%} of boxes"]
         + (
-            [f"{size:g}" for size in level.sizes]
+            [f"{round(size, 1):g}" for size in level.sizes]
             or [pair(anchor) + ("*" if anchor in changed else " ") for anchor in level.anchors]
         )
         for level in result.levels
     ]
     heading = ["Stride", "Best fit for", "Sizes" if result.aspect_ratios else "Anchors "]
-    return [heading + [""] * (len(rows[0]) - 3), *rows]
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in (heading, *rows)]
 
 
 def _ceiling(result: v1.AnchorSet) -> list[str]:

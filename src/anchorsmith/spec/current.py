@@ -10,7 +10,14 @@ from anchorsmith.detectors.profiles import PROFILES, Profile, profile_name
 from anchorsmith.errors import invalid
 
 KEY = re.compile(r"([A-Za-z_]+)\s*[=:]")
-SYNONYMS = {"aspect_ratios": "ratios", "anchor_scale": "scales", "octave_base_scale": "scales"}
+SYNONYMS = {
+    "aspect_ratios": "ratios",
+    "anchor_scale": "scales",
+    "octave_base_scale": "scales",
+    "num_scales": "scales_per_octave",
+    "min_ratio": "min_scale",
+    "max_ratio": "max_scale",
+}
 MOST_STEPS = 64
 
 
@@ -26,6 +33,10 @@ def set_current(spec: v1.Spec, value: Any) -> None:
     spec.ClearField("unmasked")
     try:
         parts = _parts(value)
+        if profile and profile.form and profile.per_level and "ratios" in parts:
+            size = (spec.size.width, spec.size.height) if spec.HasField("size") else profile.size
+            spec.current.extend(_of_ssd(parts, profile.form, forms.Head((), size, 0)))
+            return
         if profile and profile.form and "ratios" in parts:
             spec.current.extend(_crossed(parts, spec.strides or profile.strides, profile))
             return
@@ -82,6 +93,21 @@ def _crossed(
     # TensorFlow's are of width to height.
     ratios = sorted(1 / ratio if profile.form is forms.OCTAVES else ratio for ratio in ratios)
     return to_anchors(forms.crossed(sizes, ratios))
+
+
+def _of_ssd(parts: dict[str, list[float]], form: forms.Form, head: forms.Head) -> list[v1.Anchor]:
+    ratios = parts.pop("ratios")
+    if "scales" in parts:
+        scales = parts.pop("scales")
+    else:
+        scales = forms.evenly(*parts.pop("min_scale"), *parts.pop("max_scale"))
+        scales += [1.0] * form.both_ways
+    counts = len(form.ordinary_scales(head)), len(form.ssd_ratios)
+    if parts or (len(scales), len(ratios)) != counts:
+        raise ValueError(parts)
+    # TensorFlow's are of width to height.
+    ratios = sorted(ratio if form.both_ways else 1 / ratio for ratio in ratios)
+    return to_anchors(form.anchors(scales, ratios, head))
 
 
 def _parts(value: Any) -> dict[str, list[float]]:

@@ -18,6 +18,9 @@ def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -
         levels = len(profile.strides)
         if profile.skips_first_of_six and 6 in (spec.anchors, len(spec.current)):
             levels = 2
+    if profile and profile.per_level:
+        _resolve_ssd(spec, profile)
+        equal_levels = False
     if profile and profile.form and spec.current and not spec.HasField("ratios"):
         spec.ratios = _ratios_in(spec.current)
     if not spec.HasField("anchors"):
@@ -44,7 +47,19 @@ def resolve_levels(spec: v1.Spec, profile: Profile | None, equal_levels: bool) -
         raise invalid(f"{spec.levels} levels need as many strides, not {len(strides)}")
     if strides != sorted(set(strides)) or strides[0] < 1 or strides[-1] > 4096:
         raise invalid(f"strides must be rising, from 1 to 4,096, not {strides}")
-    _resolve_ratios(spec, profile)
+    if not (profile and profile.per_level):
+        _resolve_ratios(spec, profile)
+
+
+def _resolve_ssd(spec: v1.Spec, profile: Profile) -> None:
+    """Its numbers of anchors are fixed, so that a pretrained head still loads."""
+    assert profile.form
+    ratios = len(profile.form.ssd_ratios)
+    if spec.ratios not in (0, ratios) or not spec.HasField("size"):
+        raise invalid(f"{spec.detector} takes {ratios} ratios, and needs the size of its input")
+    spec.ratios = ratios
+    spec.anchors = spec.anchors or len(spec.current) or len(profile.stock)
+    spec.strides[:] = spec.strides[:] or profile.strides
 
 
 def head_of(spec: v1.Spec) -> forms.Head:

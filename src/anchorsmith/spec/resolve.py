@@ -161,7 +161,8 @@ def has_anchors_in_use(spec: v1.Spec) -> bool:
 
 def has_stock(spec: v1.Spec) -> bool:
     """Whether the detector's stock anchors are meant for these levels."""
-    return bool(spec.detector) and tuple(spec.strides) == PROFILES[spec.detector].strides
+    profile = PROFILES.get(spec.detector)
+    return bool(profile and (profile.per_level or tuple(spec.strides) == profile.strides))
 
 
 def _resolve_reading(spec: v1.Spec, profile: Profile) -> None:

@@ -48,7 +48,7 @@ class Fitted:
 
     def levels(self) -> list[v1.Level]:
         spec, anchors = self.scores.scorer.spec, self.scores.anchors
-        owners = levels_of(spec.anchors, spec.levels)
+        owners = levels_of(spec, spec.anchors, spec.levels)
         shares = np.bincount(owners, self.scores.tally.served) / self.scores.tally.served.sum()
         levels = [
             v1.Level(

@@ -13,6 +13,7 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes
+from anchorsmith.detectors.forms import stock_ssd
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5
 from anchorsmith.engine.assignment import Assignment
 from anchorsmith.engine.augment import TrainingBoxes, training_boxes
@@ -21,9 +22,10 @@ from anchorsmith.engine.gains import BY_BAND, BY_CLASS, Coverage
 from anchorsmith.engine.pattern import Form, anchors_of
 from anchorsmith.engine.score import BANDS, Tally, best_scores, means, tally
 from anchorsmith.errors import InputError, Reason, printable
+from anchorsmith.spec.resolve import has_stock
 from anchorsmith.tasks.base import Inputs
 from anchorsmith.tasks.dropped import notes_on_dropped, too_small
-from anchorsmith.tasks.trainer import augmentation_of, form_of, to_array, trainer_of
+from anchorsmith.tasks.trainer import augmentation_of, form_of, longest_sides, to_array, trainer_of
 
 
 @dataclass
@@ -57,7 +59,12 @@ class Scorer:
     @property
     def listed(self) -> F64:
         """The anchors that the spec gives, or else the stock ones. With no detector, YOLOv5's."""
-        return to_array(self.spec.current) if self.spec.current else np.array(self.profile.stock)
+        spec, form = self.spec, self.profile.form
+        if spec.current:
+            return to_array(spec.current)
+        if form and form.ssd_ratios:
+            return np.vstack(stock_ssd(form, (spec.size.width, spec.size.height)))
+        return np.array(self.profile.stock)
 
     @cached_property
     def current(self) -> "Scores":
@@ -65,8 +72,12 @@ class Scorer:
         if self.earlier is not None:
             return self.scores(anchors_of(self.earlier, self.form))
         if profile.form:
+            anchors = np.minimum(anchors, longest_sides(spec))
             anchors = (np.rint(anchors / profile.grain) * profile.grain).round(2)
-        return Scores(self, anchors, list(spec.strides if spec.current else profile.strides), True)
+        has_anchors_for_levels = spec.current or has_stock(spec)
+        return Scores(
+            self, anchors, list(spec.strides if has_anchors_for_levels else profile.strides), True
+        )
 
     @property
     def current_title(self) -> str:

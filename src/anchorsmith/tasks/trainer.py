@@ -11,9 +11,9 @@ from anchorsmith.arrays import F64, I32
 from anchorsmith.augmentation import Augmentation
 from anchorsmith.dataset.resize import tile_px
 from anchorsmith.detectors.forms import Levels
-from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.detectors.profiles import PROFILES, YOLOV5
 from anchorsmith.engine.assignment import Rule, Trainer
-from anchorsmith.engine.pattern import Form, anchors_of
+from anchorsmith.engine.pattern import Form
 from anchorsmith.spec.levels import head_of
 
 MOST_RATIO = 100
@@ -38,10 +38,14 @@ def augmentation_of(spec: v1.Spec) -> Augmentation:
 def trainer_of(spec: v1.Spec, strides: Sequence[int], anchors: int) -> Trainer:
     """For a model with that many anchors on those strides."""
     profile = PROFILES[spec.detector]
+    cells = np.outer(strides, [1.0, 1.0])
+    if profile.cells_fill_input:
+        size = np.array([spec.size.width, spec.size.height])
+        cells = size / np.ceil(size / cells)
     return Trainer(
         rule=Rule(bool(spec.match_iou), spec.match_iou or 1 / spec.anchor_t),
-        levels=levels_of(anchors, len(strides)),
-        cells=np.outer(strides, [1.0, 1.0]),
+        levels=levels_of(spec, anchors, len(strides)),
+        cells=cells,
         mid_cell=profile.mid_cell,
         least_iou=min(profile.least_iou, spec.match_iou),
         best_anchor=profile.best_anchor and not spec.match_iou,
@@ -50,8 +54,10 @@ def trainer_of(spec: v1.Spec, strides: Sequence[int], anchors: int) -> Trainer:
     )
 
 
-def levels_of(anchors: int, levels: int) -> I32:
+def levels_of(spec: v1.Spec, anchors: int, levels: int) -> I32:
     """The level of each anchor. If they do not share out evenly, the finest level has fewer."""
+    if counts := PROFILES.get(spec.detector, YOLOV5).per_level:
+        return np.repeat(np.arange(levels, dtype=np.int32), counts)
     from_coarsest = np.arange(anchors) * levels // anchors
     return (levels - 1 - from_coarsest[::-1]).astype(np.int32)
 
@@ -78,23 +84,31 @@ def form_of(spec: v1.Spec) -> Form:
         limits[: -spec.ratios, 2] = profile.form.steps_in_one
         limits[-spec.ratios :, 1:] = MOST_RATIO, 1000
         limits[:, 0] = 1 / limits[:, 2]
-        limits[-spec.ratios :, 0] = 1 / MOST_RATIO
+        limits[-spec.ratios :, 0] = 1.1 if profile.form.both_ways else 1 / MOST_RATIO
         follows[1:] = True
         follows[-spec.ratios] = False
     else:
         short_sides[:, 0] = profile.augmentation.smallest_px // 1 + 1
         if any(level_floors(spec)) and not spec.refit:
             bounds = np.maximum([*level_floors(spec), np.inf], short_sides[0, 0])
-            short_sides = bounds[levels_of(spec.anchors, spec.levels)[:, None] + [0, 1]]
+            short_sides = bounds[levels_of(spec, spec.anchors, spec.levels)[:, None] + [0, 1]]
     return Form(
         factors=factors,
         sources=sources,
         powers=np.take_along_axis(powers, sources, axis=2),
+        longest=longest_sides(spec),
         grain=profile.grain,
         short_sides=short_sides,
         limits=limits,
         follows=follows,
         ratios=spec.ratios,
+    )
+
+
+def longest_sides(spec: v1.Spec) -> F64:
+    form = PROFILES[spec.detector].form
+    return np.array(
+        [spec.size.width, spec.size.height] if form and form.both_ways else [np.inf] * 2, float
     )
 
 
@@ -115,7 +129,7 @@ def ordinary_unknowns(spec: v1.Spec) -> F64:
     if not (form := PROFILES[spec.detector].form):
         return np.ones(2 * spec.anchors)
     ratios = 2 ** np.linspace(-1, 1, spec.ratios) if spec.ratios > 1 else [1]
-    return np.append(form.ordinary_scales(head_of(spec)), ratios).round(3)
+    return np.append(form.ordinary_scales(head_of(spec)), form.ssd_ratios or ratios).round(3)
 
 
 def unknowns_of(anchors: F64, form: Form) -> F64 | None:
@@ -125,10 +139,10 @@ def unknowns_of(anchors: F64, form: Form) -> F64 | None:
     if not form.ratios:
         return anchors.ravel()
     powers = (np.eye(len(form.limits))[form.sources] * form.powers[..., None]).sum(axis=2)
+    powers = powers.reshape(anchors.size, -1)
     logs = np.log(anchors / form.factors).ravel()
-    unknowns = np.exp(np.linalg.lstsq(powers.reshape(len(logs), -1), logs)[0]).round(6)
-    is_exact = np.allclose(anchors_of(unknowns, form._replace(grain=0.01)), anchors, 0, 0.02)
-    return unknowns if is_exact else None
+    solved = np.linalg.lstsq(powers, logs)[0]
+    return np.exp(solved).round(6) if np.allclose(powers @ solved, logs, 0, 1e-3) else None
 
 
 def to_array(anchors: Iterable[v1.Anchor]) -> F64:

@@ -2,6 +2,7 @@
 each level and one for the boxes that no level serves."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from anchorsmith import v1
 from anchorsmith.results.phrases import word_for_missed
@@ -22,12 +23,16 @@ def by_level(result: v1.AnchorSet) -> Canvas:
     side = min(step - MARGIN - 4, LARGEST_PANEL)
     canvas = Canvas(WIDTH, round(len(rows) * (side + 84)), "The training boxes of each level")
     for row, (title, assignment, anchors) in enumerate(rows):
-        top, each = row * (side + 84) + 52, len(anchors) // len(assignment.levels)
+        top = row * (side + 84) + 52
+        counts = [len(level.anchors) for level in result.levels]
+        if (sum(counts), len(counts)) != (len(anchors), len(assignment.levels)):
+            counts = [len(anchors) // len(assignment.levels)] * len(assignment.levels)
+        remaining = iter(anchors)
         canvas.add(Text(0, top - 40, f"{title} anchors", size=16))
         panels = [
-            (f"Stride {stride}", part, DARKEST, anchors[level * each : (level + 1) * each])
-            for level, (stride, part) in enumerate(
-                zip(assignment.strides, assignment.levels, strict=True)
+            (f"Stride {stride}", part, DARKEST, list(islice(remaining, count)))
+            for stride, part, count in zip(
+                assignment.strides, assignment.levels, counts, strict=True
             )
         ]
         panels.append((word, assignment.missed, RED, []))
