@@ -1,5 +1,7 @@
 """Data that is incomplete, or that would be misread, is refused with its cause."""
 
+import gzip
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,7 @@ from support.datasets import (
     write_voc,
     write_yolo,
 )
-from support.formats import write_as
+from support.formats import example, record, tfrecord, write_as
 from support.stack import cli
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 512\n"
@@ -128,13 +130,14 @@ def test_yolo_rows_with_more_columns(tmp_path):
         write(tmp_path / "a.txt", text)
         return read(tmp_path, image_size=100, **options)[0]
 
-    assert sizes("0 7 .5 .5 .2 .1\n0 -1 .5 .5 .3 .1\n0 .5 .5 .4 .1 .9\n") == [
-        [20, 10],
-        [30, 10],
-        [40, 10],
-    ]
-    assert sizes("0 .5 .5 .2 .1 1 .4 .4 .3 .1\n") == [[20, 10], [30, 10]]
-    turned = "0 .5 .5 .2 .1 0\n0  0.50 .5 .3 .1 90\n"
+    tracked = "0 7 .5 .5 .2 .1\n0 0 .5 .5 .3 .1\n"
+    with pytest.raises(anchorsmith.InputError, match="after an identity, class=1,cx=3"):
+        sizes(tracked)
+    after_identity = {"class": "1", "cx": "3", "cy": "4", "w": "5", "h": "6"}
+    assert sizes(tracked, columns=after_identity) == [[20, 10], [30, 10]]
+    with pytest.raises(anchorsmith.InputError, match="are not one box"):
+        sizes("0 .5 .5 .2 .1 1 .4 .4 .3 .1\n")
+    turned = "0 .5 .5 .2 .1 0\n0  0.50 .5 .3 .1 90\n0 .5 .5 .4 .1 45\n"
     with pytest.raises(
         anchorsmith.InputError, match=r"a\.txt:2: 0  0\.50 \.5 \.3 \.1 90.*--columns"
     ):
@@ -142,4 +145,60 @@ def test_yolo_rows_with_more_columns(tmp_path):
     assert sizes(turned, columns={"class": "1", "cx": "2", "cy": "3", "w": "4", "h": "5"}) == [
         [20, 10],
         [30, 10],
+        [40, 10],
     ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [(("cat", 50, 10, 20, 30), "zero or less"), (("cat", 10, 10, 30, 3000), "mostly outside")],
+)
+def test_faults_in_over_a_twentieth_of_the_boxes_are_refused(tmp_path, bad, words):
+    def with_faults(count):
+        return write_voc(tmp_path, [*MADE, *(Picture(f"b{n}", [bad]) for n in range(count))])
+
+    assert read(with_faults(8))[0] == sizes_of(MADE)
+    message = str(refusal(with_faults(9)))
+    assert words in message
+    assert "--max-faults 6" in message
+    assert read(tmp_path, max_faults=6)[0] == sizes_of(MADE)
+
+
+def test_fewer_than_five_faults_are_let_pass(tmp_path):
+    bad = [Picture(f"b{n}", [("cat", 50, 10, 20, 30)]) for n in range(4)]
+    assert read(write_voc(tmp_path, [*MADE[:3], *bad]))[1].skipped == {"no_area": 4}
+
+
+@pytest.mark.parametrize("name", ["north.json", "elsewhere/part2.json"])
+@pytest.mark.parametrize(
+    "content", [b"", bytes(900), b"<!DOCTYPE html><h1>502</h1>", gzip.compress(b"{}")]
+)
+def test_a_damaged_file_of_many_images_is_not_passed_over(tmp_path, name, content):
+    write(datasets.write_coco(tmp_path, MADE, "part1.json") / name, content)
+    assert all(words in str(refusal(tmp_path)) for words in (name, "--max-unreadable 50"))
+    assert read(tmp_path, max_unreadable=50)[0] == sizes_of(MADE)
+
+
+def test_nor_is_any_other_that_is_numbered_like_the_rest(tmp_path):
+    write(datasets.write_coco(tmp_path, MADE, "part1.json") / "part2.json", "Not Found")
+    assert "part2.json" in str(refusal(tmp_path))
+
+
+def test_many_empty_files_count_though_they_have_no_bytes(tmp_path):
+    for number in range(5):
+        write(write_voc(tmp_path, MADE) / f"empty{number}.xml", "")
+    assert "5 of 45 files" in str(refusal(tmp_path))
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_gap_in_numbered_shards(tmp_path, first):
+    names = [f"a.record-{first + n:05}-of-00003" for n in range(3)]
+    write(tmp_path / names[0], tfrecord(MADE))
+    write(tmp_path / names[2], tfrecord([Picture("background", [])]))
+    assert f"are missing or cannot be read as tfrecord: {names[1]}." in str(refusal(tmp_path))
+    assert read(tmp_path, max_unreadable=34)[1].notes[-1] == f"missing: {names[1]}"
+    assert read(tmp_path / names[0])[1].images == 40
+    write(tmp_path / names[1], "")
+    assert "it is empty" in str(refusal(tmp_path))
+    write(tmp_path / names[1], record(example({"image/width": [9], "image/height": [9]})))
+    assert read(tmp_path)[1].images == 42

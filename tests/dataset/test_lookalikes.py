@@ -20,7 +20,7 @@ def test_a_damaged_training_split_never_gives_a_fit_to_validation(tmp_path, cont
 
 
 def test_a_file_that_is_passed_over_is_named(tmp_path):
-    write(datasets.write_coco(tmp_path, TRAIN, "labels_one.json") / "two.json", b"\0" * 9)
+    write(datasets.write_coco(tmp_path, TRAIN, "labels_one.json") / "two.json", {"note": 1})
     datasets.write_coco(tmp_path, VAL, "three.json")
     sizes, dataset = read(tmp_path)
     assert (sizes, dataset.notes[:1]) == (
@@ -35,7 +35,7 @@ def test_predictions_and_copies_are_not_more_labels(tmp_path):
     assert read(tmp_path)[0] == sizes_of(MADE)
     for picture in MADE:
         write(tmp_path / f"labels - Copy/{picture.name}.txt", datasets.yolo_text(picture))
-    assert "labels and labels - Copy label the same images" in str(refusal(tmp_path))
+    assert "label the same image" in str(refusal(tmp_path))
 
 
 @pytest.mark.parametrize(("train", "val"), [("train", "eval"), ("train", "dev"), ("all", "test")])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import datasets
 from support.datasets import Picture, image, pictures, read, refusal, sizes_of, write, write_yolo
 from support.formats import write_as
 
@@ -77,3 +78,28 @@ def test_images_of_one_name_in_many_folders(tmp_path):
         [20, 20],
         [40, 40],
     ]
+
+
+def test_ultralytics_looks_for_its_path_among_datasets(tmp_path):
+    mine, other = datasets.pictures(6), datasets.pictures(4, seed=1)
+    datasets.write_yolo(tmp_path / "datasets/mine", mine, "train")
+    datasets.write_yolo(tmp_path / "datasets/other", other, "train")
+    write(tmp_path / "mine.yaml", "path: mine\ntrain: images/train")
+    assert read(tmp_path)[0] == read(tmp_path / "mine.yaml")[0] == datasets.sizes_of(mine)
+
+
+@pytest.mark.parametrize("ending", [".txt", "_list.txt"])
+def test_paddles_lists_are_splits(tmp_path, ending):
+    made = datasets.pictures(6)
+    datasets.write_voc(tmp_path / "annotations", made)
+    for split, members in (("train", made[:4]), ("val", made[4:])):
+        pairs = (f"./images/{p.name}.png ./annotations/{p.name}.xml\n" for p in members)
+        write(tmp_path / f"{split}{ending}", "".join(pairs))
+    assert read(tmp_path)[0] == datasets.sizes_of(made[:4])
+    assert read(tmp_path, split="val")[0] == datasets.sizes_of(made[4:])
+
+
+def test_a_voc_root_tag_in_capitals(tmp_path):
+    (picture,) = made = datasets.pictures(1)
+    write(tmp_path / "a.xml", datasets.voc_text(picture).replace("annotation>", "Annotation>"))
+    assert read(tmp_path)[0] == datasets.sizes_of(made)

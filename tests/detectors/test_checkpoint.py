@@ -131,3 +131,20 @@ def test_hailo_gets_whole_numbers_and_is_told_of_rounding(tmp_path):
     run = cli("export", checkpoint(tmp_path / "best.pt", CELLS + 0.02), "--for", "hailo")
     assert json.loads(run.stdout)["bbox_decoders"][0]["w"] == [4, 12, 20]
     assert "rounded" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        pickle.EMPTY_TUPLE + pickle.TUPLE1 * 500_000,
+        b")q\0" + b"h\0\x86q\0" * 60,
+        b")q\0" + b"h\0\x86(eq\0" * 60,
+        b")r\0\0\0\x06",
+    ],
+    ids=["deep", "shared", "shared and appended to", "far in the memo"],
+)
+def test_a_key_that_would_cost_much_is_refused_unbuilt(tmp_path, steps):
+    with zipfile.ZipFile(tmp_path / "bad.pt", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("best/data.pkl", b"\x80\2}" + steps + b"Ns.")
+    run = cli("export", tmp_path / "bad.pt", "--for", "rknn", before="ulimit -t 20")
+    assert (run.returncode, "not a whole" in run.stderr) == (2, True)

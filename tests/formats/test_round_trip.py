@@ -2,14 +2,17 @@
 
 import random
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import anchorsmith
 from anchorsmith import formats
+from anchorsmith.dataset.find import plan
 from anchorsmith.formats import collector, labels
 from anchorsmith.formats.tables import sheet
+from anchorsmith.pipeline import cores
 from support.datasets import pictures, read, refusal, sizes_of, write_images
 from support.formats import OPTIONS, WRITERS, write_as
 
@@ -49,6 +52,24 @@ def test_the_size_of_the_pieces_does_not_matter(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(collector, "BOXES_A_FLUSH", 7)
     monkeypatch.setattr(sheet, "BLOCK_BYTES", 2048)
     assert read(tmp_path, **options) == whole
+
+
+@every_kind
+@pytest.mark.parametrize("seed", range(2))
+def test_names_order_container_and_shards_leave_the_digest(tmp_path, monkeypatch, kind, seed):
+    made, options = pictures(12, seed), {"image_size": 400, **OPTIONS.get(kind, {})}
+    draw = random.Random(seed)
+    renamed = [replace(p, name=f"n{draw.getrandbits(40)}") for p in draw.sample(made, len(made))]
+    folder = write_as(kind, tmp_path / "set", made)
+    sources = [
+        folder,
+        shutil.make_archive(tmp_path / "set", "zip", folder),
+        write_as(kind, tmp_path / "renamed", renamed),
+    ]
+    digests = {read(source, **options)[1].digest for source in sources}
+    monkeypatch.setattr(plan, "LARGEST_SHARD", 1 + seed)
+    monkeypatch.setattr(cores, "MOST_WORKERS", 1)
+    assert digests == {read(folder, **options)[1].digest}
 
 
 @every_kind

@@ -121,3 +121,14 @@ def test_the_user_s_cache_drops_the_oldest_to_stay_within_its_budget(distant, mo
         cache.keep({key: bytes(10_000)})
     assert [bool(data) for data in cache.get([keys[0], *keys[-10:]])] == [False] + [True] * 10
     assert cache.file.stat().st_size < 220_000
+
+
+def test_a_changed_byte_in_the_cache_is_noticed(distant, tmp_path):
+    url = distant.put_folder(datasets.write_csv(tmp_path, pictures(40)), "v1/")
+    fresh = anchorsmith.fit(url)
+    file = UserCache().file
+    kept = file.read_bytes()
+    assert b"cat" in kept
+    file.write_bytes(kept.replace(b"cat", b"cot"))
+    assert anchorsmith.fit(url).dataset.digest == fresh.dataset.digest
+    assert counted(distant, anchorsmith.fit, url)[0] == 0

@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import re
 import shutil
@@ -96,3 +97,10 @@ def test_roots_cover_prefixes_and_credentials_stay_out_of_logs(s3, stack, tmp_pa
     with pytest.raises(anchorsmith.InputError, match="denied") as refused:
         stack.client.fit(f"{url}/team/set", seed=1)
     assert not any(secret in stack.log + str(refused.value) for secret in (KEY, SECRET))
+
+
+def test_an_object_with_a_content_encoding_is_refused_by_that_name(s3, tmp_path):
+    url = s3.upload(datasets.write_coco(tmp_path, MADE, "a.json"), "s3://sets/packed")
+    packed = gzip.compress((tmp_path / "a.json").read_bytes())
+    s3.client.put_object(Bucket="sets", Key="packed/a.json", Body=packed, ContentEncoding="gzip")
+    assert "a.json is stored with Content-Encoding: gzip" in str(refusal(url))

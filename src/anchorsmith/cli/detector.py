@@ -52,7 +52,11 @@ def check(
 @command("result.json --for darknet", "best.pt --for rknn -o anchors.txt")
 @click.argument("source", metavar="RESULT|MODEL", type=options.PLACE)
 @options.named("detector", "strides")
-@click.option("--force", is_flag=True, help="For rknn and hailo: the model has just these anchors.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Write over a file. For rknn and hailo, also: the model has just these anchors.",
+)
 @click.option(
     "-o",
     "--output",
@@ -76,18 +80,22 @@ def export(
     """
     from anchorsmith.detectors.config import Config
 
+    is_trained = force
     if Path(source).suffix.lower() in MODEL_SUFFIXES:
         model = Config(source)
-        anchors, force = model.anchor_set(strides or ()), force or model.is_trained
+        anchors, is_trained = model.anchor_set(strides or ()), force or model.is_trained
     elif strides:
         raise invalid("a result has its own strides; drop --strides")
     else:
         anchors = find_result(source, server)
-    written = exported(anchors, detector or "", is_trained=force)
+    written = exported(anchors, detector or "", is_trained=is_trained)
     if not path:
         click.echo(written.text, nl=False)
-    elif path.is_file() and path.suffix.lower() in (*MODEL_SUFFIXES, ".json", ".py"):
-        raise invalid(f"{path} exists and would lose all else; `anchorsmith apply` edits a model")
+    elif path.is_file() and not force and path.read_bytes() not in (b"", written.text.encode()):
+        raise invalid(
+            f"{path} exists and would lose all else; `anchorsmith apply` edits a model, and "
+            "--force writes over the file"
+        )
     else:
         write_whole(path, written.text.encode())
     for note in written.notes:

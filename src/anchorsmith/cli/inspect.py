@@ -38,6 +38,7 @@ def inspect(
 ) -> None:
     """Describe the dataset at SOURCE: its splits, classes, sizes and problems."""
     if problems_file:
+        output.check_writable(problems_file)
         spec["problems"] = MAX_PROBLEMS
     inspection = run_task(v1.Spec.INSPECT, source, spec, server).inspection
     if problems_file:

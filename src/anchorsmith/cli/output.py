@@ -1,6 +1,7 @@
 """Prints an outcome, and saves it where --output says."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,16 +16,22 @@ from anchorsmith.results.saved import REPORT_SUFFIXES, to_json
 from anchorsmith.results.text import text
 
 LARGEST_BYTES = 64 << 20
+OUR_STARTS = re.compile(rb"Drawn by anchorsmith|^\xef\xbb\xbfreason,file,line,detail\r")
+"""What a report and a list of problems have near their start."""
 
 
 def option(with_reports: bool = False) -> Decorator:
     def check(context: click.Context, _: object, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        suffixes = (".json", *REPORT_SUFFIXES * with_reports)
         for path in () if context.resilient_parsing else paths:
-            _check(path, (".json", *REPORT_SUFFIXES * with_reports))
+            if path.suffix.lower() not in suffixes:
+                ends = " or ".join(suffixes)
+                raise invalid(f"--output must end in {ends}; `anchorsmith apply` edits a model")
+            check_writable(path)
         return paths
 
     more = ", or a report as .html, .png or .svg. Repeat for more" if with_reports else ""
-    return click.option(
+    output = click.option(
         "-o",
         "--output",
         "outputs",
@@ -33,6 +40,17 @@ def option(with_reports: bool = False) -> Decorator:
         callback=check,
         help=f"Also save a .json file{more}.",
     )
+    return lambda command: output(force(command))
+
+
+force = click.option(
+    "--force",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=lambda context, _, is_given: context.meta.update(force=is_given),
+    help="Write over a file that is not from anchorsmith.",
+)
 
 
 def show(outcome: Message, as_json: bool, outputs: Iterable[Path]) -> None:
@@ -56,15 +74,19 @@ def save(outcome: Message, outputs: Iterable[Path]) -> None:
         click.echo(f"Wrote {path}", err=True)
 
 
-def _check(path: Path, suffixes: tuple[str, ...]) -> None:
-    """Before the job runs. A slip must not replace a model or a file of annotations."""
-    if path.suffix.lower() not in suffixes:
-        raise invalid(
-            f"--output must end in {' or '.join(suffixes)}; `anchorsmith apply` edits a model"
-        )
+def check_writable(path: Path) -> None:
+    """Before the job runs. A slip must not replace a model, an image or a file of annotations."""
     if not os.path.isdir(path.parent):
         raise invalid(f"cannot write {path}: there is no folder {path.parent}")
-    if path.suffix.lower() == ".json" and path.is_file() and (size := path.stat().st_size):
-        old = path.read_bytes().replace(b"\0", b"") if size < LARGEST_BYTES else b""
-        if not (b'"spec"' in old and b'"digest"' in old):
-            raise invalid(f"{path} is not from anchorsmith; delete it, or choose another --output")
+    if path.is_file() and not (click.get_current_context().meta.get("force") or _is_ours(path)):
+        raise invalid(f"{path} is not from anchorsmith; choose another name, or give --force")
+
+
+def _is_ours(path: Path) -> bool:
+    """An empty file has nothing to lose."""
+    with path.open("rb") as file:
+        old = file.read(LARGEST_BYTES)
+    if not old or OUR_STARTS.search(old[:512]):
+        return True
+    plain = old.replace(b"\0", b"")
+    return path.suffix.lower() == ".json" and b'"spec"' in plain and b'"digest"' in plain

@@ -52,6 +52,7 @@ def compare(
     multiple=True,
     help="A .html page, or its picture as .png or .svg; repeat for more. [default: report.html]",
 )
+@output.force
 @options.of_task(v1.Spec.FIT)
 @options.on_server
 def report(source: str, outputs: tuple[Path, ...], server: str | None, **spec: Any) -> None:
@@ -60,6 +61,8 @@ def report(source: str, outputs: tuple[Path, ...], server: str | None, **spec: A
 
     if not outputs and os.path.exists("report.html"):
         raise invalid("report.html exists; to replace it, name it with --output")
+    for path in outputs:
+        output.check_writable(path)
     if not is_result(source):
         result = run_task(v1.Spec.FIT, source, spec, server).result
     elif given := [name for name, value in spec.items() if value is not None]:

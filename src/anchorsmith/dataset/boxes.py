@@ -120,7 +120,7 @@ def from_array(values: ArrayLike, spec: v1.Spec) -> InputBoxes:
                     dataset.problems.add(reason=skip.reason, file=f"row {place}")
         rows = rows[skips == Skip.KEPT]
     dataset.boxes = len(rows)
-    check_usable(dataset, dataset.problems, "the array", normalized=False)
+    check_usable(dataset, dataset.problems, "the array", False, spec.max_faults)
     # With no images to go by, each is taken to fill the input.
     whole = np.array([[spec.size.width], [spec.size.height]]).clip(1, 60_000).astype(np.uint16)
     frames = np.repeat(whole, len(rows), axis=1) if spec.detector else None

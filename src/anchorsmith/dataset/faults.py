@@ -1,13 +1,13 @@
-"""Refuses a dataset that is incomplete, mostly bad, or read in a way that its files contradict."""
+"""Refuses a dataset that is incomplete, faulty, or read in a way that its files contradict."""
 
 import math
 from collections.abc import Sequence
 
-from anchorsmith import v1
+from anchorsmith import formats, v1
 from anchorsmith.dataset import choice
-from anchorsmith.dataset.part import Part, Problem, Reading, SizeCheck
+from anchorsmith.dataset.part import Overview, Part, Problem, Reading, SizeCheck
 from anchorsmith.errors import InputError, Reason, invalid, printable
-from anchorsmith.formats.skips import CLIPPED, FAULTS, UNREADABLE_FILE, Skip
+from anchorsmith.formats.skips import FAULTS, UNREADABLE_FILE, Skip
 from anchorsmith.results.phrases import some_of, where
 from anchorsmith.storage import paths
 
@@ -21,11 +21,12 @@ ADVICE = {
     Skip.NO_IMAGE: "; add the images, or give --image-size WxH to read those labels regardless",
     Skip.NOT_NORMALIZED: "; if they are pixels, say what each column is, as in --columns "
     "class=1,cx=2,cy=3,w=4,h=5 or --columns xmin=1,ymin=2,xmax=3,ymax=4,class=5",
-    Skip.EXTRA_COLUMN: "; write turned boxes as four points, or pass over that column with "
-    "--columns class=1,cx=2,cy=3,w=4,h=5",
+    Skip.EXTRA_COLUMN: "; write turned boxes as four points, or say where the box is, with "
+    "--columns class=1,cx=2,cy=3,w=4,h=5 or, after an identity, class=1,cx=3,cy=4,w=5,h=6",
+    Skip.OUTSIDE_IMAGE: "; check the image sizes, --box-layout or --columns",
 }
-MISREAD_SHARE = 0.05
-"""An extra column on this many rows is part of the format, and so changes what all of them mean."""
+FEW = 5
+"""Fewer faulty boxes or files than this are let pass, unless they are most of the dataset."""
 
 
 def check_reading(reading: Reading, dataset: v1.Dataset, spec: v1.Spec) -> None:
@@ -35,22 +36,26 @@ def check_reading(reading: Reading, dataset: v1.Dataset, spec: v1.Spec) -> None:
     _check_classes(parts, spec, overview.class_ids)
     problems = [problem for part in parts for problem in part.problems]
     normalized = any(part.boxes.normalized for part in parts if part.boxes)
-    _check_whole(dataset, problems, parts, overview.source, spec.max_unreadable)
+    _check_whole(dataset, problems, parts, overview, spec.max_unreadable)
     _check_declared_sizes([part.size_check for part in parts])
-    check_usable(dataset, problems, overview.source, normalized)
-    _check_overhang(dataset, problems, parts)
+    check_usable(dataset, problems, overview.source, normalized, spec.max_faults)
 
 
-def check_usable(dataset: v1.Dataset, problems: Problems, source: str, normalized: bool) -> None:
+def check_usable(
+    dataset: v1.Dataset, problems: Problems, source: str, normalized: bool, most_percent: float
+) -> None:
     held = dataset.boxes + sum(dataset.skipped.values())
     faults = {skip: dataset.skipped.get(skip.reason, 0) for skip in FAULTS}
-    is_misread = faults[Skip.EXTRA_COLUMN] > MISREAD_SHARE * held
-    if is_misread or 2 * sum(faults.values()) > held:
-        main = Skip.EXTRA_COLUMN if is_misread else max(faults, key=faults.__getitem__)
+    faulty = sum(faults.values())
+    percent = 100 * faulty / max(held, 1)
+    if (faulty and not dataset.boxes) or (percent > most_percent and _are_many(faulty, held)):
+        main = max(faults, key=faults.__getitem__)
         message = f"{faults[main]:,} of {held:,} boxes at {source} {FAULTS[main]}"
         message += _example(problems, main.reason)
         message += ADVICE.get(main, "")
-        if main == Skip.NO_IMAGE_SIZE and normalized and not dataset.boxes:
+        if dataset.boxes:
+            message += f". To go on without faulty boxes, give --max-faults {math.ceil(percent)}"
+        elif main == Skip.NO_IMAGE_SIZE and normalized:
             message += "; --resize stretch needs no sizes"
         raise InputError(Reason.BAD_DATASET, message)
     if not dataset.boxes:
@@ -62,21 +67,30 @@ def check_usable(dataset: v1.Dataset, problems: Problems, source: str, normalize
         )
 
 
+def _are_many(bad: int, total: int) -> bool:
+    return bad >= FEW or 2 * bad > total
+
+
 def _check_whole(
-    dataset: v1.Dataset, problems: Problems, parts: list[Part], source: str, most_percent: float
+    dataset: v1.Dataset, problems: Problems, parts: list[Part], overview: Overview, most: float
 ) -> None:
-    lost = sum(part.stored_bytes for part in parts if not part.boxes)
-    percent = 100 * lost / max(sum(part.stored_bytes for part in parts), 1)
-    # Files that were cut to nothing have no bytes to count.
-    if 2 * dataset.unreadable_files > dataset.files:
-        percent = max(percent, 100 * dataset.unreadable_files / dataset.files)
-    if percent > most_percent or dataset.unreadable_files == dataset.files > 0:
-        files = sorted({problem.file for problem in problems if problem.reason == UNREADABLE_FILE})
+    """`most` is the percentage of the data that may be in files that cannot be read."""
+    lost_bytes = sum(part.stored_bytes for part in parts if not part.boxes)
+    percent = 100 * lost_bytes / max(sum(part.stored_bytes for part in parts), 1)
+    lost, files = (
+        count + len(overview.absent) for count in (dataset.unreadable_files, dataset.files)
+    )
+    # A damaged file may have lost its bytes, so where that matters it counts as an average one.
+    if _are_many(lost, files) or not formats.load(dataset.format).per_image:
+        percent = max(percent, 100 * lost / max(files, 1))
+    if percent > most or lost == files > 0:
+        names = {problem.file for problem in problems if problem.reason == UNREADABLE_FILE}
         message = (
-            f"{dataset.unreadable_files:,} of {dataset.files:,} files at {source} cannot be read "
-            f"as {dataset.format}: {some_of(files)}{_example(problems, UNREADABLE_FILE)}"
+            f"{lost:,} of {files:,} files at {overview.source} "
+            f"{'are missing or ' * bool(overview.absent)}cannot be read as {dataset.format}: "
+            f"{some_of([*sorted(names), *overview.absent])}{_example(problems, UNREADABLE_FILE)}"
         )
-        if dataset.unreadable_files < dataset.files:
+        if lost < files:
             message += f". They are {percent:.1f}% of the data; to go on without them, give "
             message += f"--max-unreadable {math.ceil(percent)}"
         raise InputError(Reason.BAD_DATASET, message)
@@ -90,22 +104,6 @@ def _check_declared_sizes(checks: list[SizeCheck]) -> None:
             f"of {checked} images that were measured, {wrong} have another size than the "
             f"annotations declare ({next(c.example for c in checks if c.example)}); say which the "
             "boxes go with, by --sizes-from images or --sizes-from annotations",
-        )
-
-
-def _check_overhang(dataset: v1.Dataset, problems: Problems, parts: list[Part]) -> None:
-    """Pixels that mostly overshoot are being misread. Fractions may just be drawn that way."""
-    outside = dataset.skipped.get(Skip.OUTSIDE_IMAGE.reason, 0)
-    overhanging, held = sum(part.overhanging for part in parts) + outside, dataset.boxes + outside
-    advice = "check the image sizes, --box-layout or --columns"
-    if are_corners := sum(part.fit_as_corners for part in parts) > 0.98 * dataset.boxes > 0:
-        advice = "as two corners they would all fit; say which with --box-layout xyxy or cxcywh"
-    in_pixels = any(part.boxes and not part.boxes.normalized for part in parts)
-    if (are_corners or in_pixels) and overhanging > max(held * (0.2 if are_corners else 0.5), 9):
-        raise InputError(
-            Reason.BAD_DATASET,
-            f"{overhanging:,} of {held:,} boxes reach far outside their image"
-            f"{_example(problems, CLIPPED)}; {advice}",
         )
 
 

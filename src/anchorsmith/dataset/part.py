@@ -84,10 +84,6 @@ class Part:
     images: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     clipped: int = 0
-    overhanging: int = 0
-    """Boxes of which clipping took more than a sliver."""
-    fit_as_corners: int = 0
-    """Boxes that were read as a centre and a size by default, and could be two corners."""
     problems: list[Problem] = field(default_factory=list)
     origins: Origins = Origins()
     file: str = ""
@@ -111,6 +107,8 @@ class Overview:
     """The chosen ones."""
     notes: list[str]
     class_ids: dict[int, str]
+    absent: list[str]
+    """The numbered shards that are not there."""
 
 
 @dataclass(frozen=True)

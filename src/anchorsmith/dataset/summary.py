@@ -6,12 +6,14 @@ from anchorsmith import v1
 from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.part import Overview, Part
 from anchorsmith.errors import printable
+from anchorsmith.results.phrases import some_of
 
 
 def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> v1.Dataset:
     skipped: Counter[str] = Counter()
     for part in parts:
         skipped.update(part.skipped)
+    absent = [f"missing: {some_of(overview.absent)}"] if overview.absent else []
     dataset = v1.Dataset(
         format=overview.format,
         splits=filter(None, overview.splits),
@@ -22,7 +24,11 @@ def summarise(overview: Overview, parts: list[Part], problems_a_reason: int) -> 
         skipped=skipped,
         clipped=sum(part.clipped for part in parts),
         digest=to_hex(part.digest for part in parts),
-        notes=[*overview.notes, *list(dict.fromkeys(n for part in parts for n in part.notes))[:3]],
+        notes=[
+            *overview.notes,
+            *absent,
+            *list(dict.fromkeys(n for part in parts for n in part.notes))[:3],
+        ],
     )
     listed: Counter[str] = Counter()
     for problem in sorted((p for part in parts for p in part.problems), key=lambda p: p.reason):

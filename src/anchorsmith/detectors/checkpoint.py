@@ -7,6 +7,7 @@ pickle names is replaced by an empty stand-in, so nothing is imported and nothin
 import io
 import math
 import pickle
+import pickletools
 import struct
 import zipfile
 import zlib
@@ -20,7 +21,7 @@ from anchorsmith.detectors.yolov5_layers import detector_of
 from anchorsmith.errors import InputError, Reason, invalid
 
 SUFFIXES = (".pt", ".pth")
-LARGEST_PICKLE_BYTES, LARGEST_TENSOR_BYTES, MOST_VALUES = 64 << 20, 1 << 20, 4096
+LARGEST_PICKLE_BYTES, LARGEST_TENSOR_BYTES, MOST_VALUES = 16 << 20, 1 << 20, 4096
 NUMBER_FORMATS = {"HalfStorage": "<e", "FloatStorage": "<f", "DoubleStorage": "<d"}
 DAMAGE = (
     *(pickle.UnpicklingError, zipfile.BadZipFile, zlib.error, struct.error, EOFError, MemoryError),
@@ -72,7 +73,9 @@ def read(path: Path) -> Model:
 
 def _model(archive: zipfile.ZipFile) -> Model:
     (name,) = (name for name in archive.namelist() if name.endswith("/data.pkl"))
-    saved = _Unpickler(io.BytesIO(_member(archive, name, LARGEST_PICKLE_BYTES))).load()
+    pickled = _member(archive, name, LARGEST_PICKLE_BYTES)
+    _refuse_costly(pickled)
+    saved = _Unpickler(io.BytesIO(pickled)).load()
     # The moving average is the model that is deployed.
     model = (
         saved
@@ -108,6 +111,39 @@ def _model(archive: zipfile.ZipFile) -> Model:
         size=(side, side) if isinstance(side, int) and 0 < side < 1e6 else None,
         hyperparameters={n: float(trained_with[n]) for n in HYPERPARAMETERS if n in trained_with},
     )
+
+
+def _refuse_costly(pickled: bytes) -> None:
+    """Follows the pickle's stack without building anything.
+
+    Hashing a tuple visits everything within it, however deep or often shared, and the unpickler
+    makes room for the highest place in its memo. So a few bytes could cost hours or gigabytes.
+    """
+    sizes: list[int] = []
+    """For each object on the stack: how many things the largest tuple in it holds."""
+    marks: list[int] = []
+    memo: dict[Any, int] = {}
+    for step, argument, _ in pickletools.genops(pickled):
+        if step.name in ("POP", "POP_MARK"):
+            raise ValueError("only a tuple that holds itself needs these")
+        if step.name == "MARK":
+            marks.append(len(sizes))
+        elif step.name.endswith(("PUT", "MEMOIZE")):
+            place = len(memo) if argument is None else argument
+            if place > len(memo) + 1:
+                raise ValueError("a gap in the memo")
+            memo[place] = sizes[-1]
+        elif step.name.endswith("GET"):
+            sizes.append(memo[argument])
+        else:
+            taken, first = step.stack_before, len(sizes) - len(step.stack_before)
+            if pickletools.markobject in taken:
+                first = marks.pop() - taken.index(pickletools.markobject)
+            parts = sizes[first:]
+            size = 1 + sum(parts) if "TUPLE" in step.name else max(parts, default=1)
+            if size > MOST_VALUES:
+                raise ValueError("too large a tuple")
+            sizes[first:] = [size] * len(step.stack_after)
 
 
 def _values(archive: zipfile.ZipFile, folder: str, tensor: Any) -> list[float]:

@@ -27,6 +27,10 @@ class Hints:
     box_layout: BoxLayout | None = None
     many_files: bool = False
     """Then a table that names no images is taken for the boxes of one."""
+    separator: str = ""
+    """For rows of text: what parts their cells."""
+    normalized: bool = False
+    """For rows of text: whether their numbers are fractions of the image."""
 
 
 @dataclass
@@ -73,6 +77,8 @@ class Format:
     the open file."""
     has_columns: Callable[[bytes, Hints], bool] | None = None
     """In place of `recognise`, when the user names columns."""
+    settle: Callable[[list[bytes], Hints], Hints] | None = None
+    """Decides what rows mean, from the starts of some files. Every shard then reads them alike."""
     always_normalized: bool = False
     follows_images: bool = False
     """Whether its trainers list the images, and so never see a label file that has none."""

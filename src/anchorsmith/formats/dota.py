@@ -9,6 +9,7 @@ from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.shapes import enclosing
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import NUMBER, numbered_lines
+from anchorsmith.formats.yolo.reader import select
 
 HEADER = re.compile(r"(imagesource|gsd|acquisition dates?)\s*:", re.IGNORECASE)
 CLEAN_ROW = re.compile(rf"(?:{NUMBER}\s+){{8}}[^\W\d]")
@@ -34,4 +35,4 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     return found.labels(named=False, texts=files)
 
 
-FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read)
+FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read, select=select)

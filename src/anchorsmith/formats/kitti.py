@@ -8,6 +8,7 @@ from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import NUMBER, numbered_lines
+from anchorsmith.formats.yolo.reader import select
 
 # A class may hold spaces, and a score may follow the numbers.
 ROW = re.compile(rf"([^\W\d][^.:]*?)((?:\s+{NUMBER})(?:\s+\S+){{13,14}})")
@@ -32,4 +33,4 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     return found.labels(named=False, texts=files)
 
 
-FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read)
+FORMAT = Format(("txt",), per_image=True, recognise=recognise, read=read, select=select)

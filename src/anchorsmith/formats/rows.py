@@ -46,20 +46,11 @@ class Rows:
 
     def columns(self, first: int, count: int) -> F64:
         """(rows, count) numbers. A row that is too short gives values that mean nothing."""
+        if not len(self):
+            return np.zeros((0, count))
         return self.numbers.take(
             self.starts[:, None] + np.arange(first, first + count), mode="clip"
         )
-
-    def in_pieces(self, rows: Indices, width: int) -> "Rows":
-        """With each of these rows cut into several of `width` fields."""
-        counts = np.ones(len(self), np.int64)
-        counts[rows] = self.widths[rows] // width
-        old = np.repeat(np.arange(len(self)), counts)
-        starts = self.starts[old] + width * (
-            np.arange(len(old)) - (np.cumsum(counts) - counts)[old]
-        )
-        widths = np.where(counts > 1, width, self.widths)[old]
-        return Rows(self.text, self.files[old], self.lines[old], starts, widths)
 
     def enclosing(self, rows: Indices, first: int, points: Indices) -> F64:
         """The corners around each of these rows' x, y pairs, which begin at column `first`."""
@@ -92,6 +83,10 @@ def split_rows(files: list[bytes]) -> Rows:
     file = np.repeat(np.arange(len(files)), np.diff(first_lines))
     rows = np.flatnonzero(widths)
     return Rows(text, file[rows], rows - first_lines[file[rows]] + 1, starts[rows], widths[rows])
+
+
+def is_text(data: bytes) -> bool:
+    return len(data.translate(None, CONTROLS)) == len(data)
 
 
 def first_rows(head: bytes) -> list[list[bytes]]:

@@ -40,15 +40,15 @@ CLIPPED = "clipped"
 UNREADABLE_FILE = "unreadable_file"
 
 FAULTS = {
-    Skip.MALFORMED: "lack the four numbers of a box, or a class as this format writes it",
+    Skip.MALFORMED: "are not one box of four numbers, with a class as this format writes it",
     Skip.NOT_A_NUMBER: "have a coordinate that is missing or not a number",
     Skip.NOT_NORMALIZED: "hold pixel values where the format wants fractions of the image, 0 to 1",
     Skip.NOT_PIXELS: "hold fractions of the image where the format wants pixels",
     Skip.NO_AREA: "have a width or height of zero or less",
-    Skip.OUTSIDE_IMAGE: "lie wholly outside their image",
+    Skip.OUTSIDE_IMAGE: "lie mostly outside their image",
     Skip.UNKNOWN_IMAGE: "belong to an image that their file does not list",
     Skip.NO_IMAGE_SIZE: "are on images of unknown size",
-    Skip.EXTRA_COLUMN: "have a sixth column that is no confidence, and may be an angle",
+    Skip.EXTRA_COLUMN: "have a sixth column that is no confidence, as with an angle or an identity",
     Skip.NO_IMAGE: "have no image, while other labels of their folder have",
 }
-"""The reasons that mean bad data. When they cover most boxes, the dataset is refused."""
+"""The reasons that mean bad data. When they cover too many boxes, the dataset is refused."""

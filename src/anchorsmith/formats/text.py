@@ -122,7 +122,7 @@ def _xml_failure(error: etree.XMLSyntaxError) -> Exception:
 def _check_root(root: Any, tag: str, may_declare: bool) -> None:
     if may_declare and (dtd := root.getroottree().docinfo.internalDTD) and dtd.entities():
         raise Unreadable("it declares XML entities, which are never expanded")
-    if root.tag != tag:
+    if root.tag.lower() != tag:
         raise Unreadable(f"it starts with <{root.tag!s}>, not <{tag}>")
 
 

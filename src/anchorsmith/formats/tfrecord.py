@@ -62,7 +62,7 @@ def recognise(head: bytes) -> bool:
 
 
 def read(file: BinaryIO, hints: Hints) -> Labels:
-    found, has_boxes = Collector(), False
+    found, number = Collector(), 0
     for number, record in enumerate(_records(file), 1):
         example = _Example(record, number)
         size = example.first("image/width"), example.first("image/height")
@@ -76,7 +76,6 @@ def read(file: BinaryIO, hints: Hints) -> Labels:
             example["image/object/difficult"],
         )
         sides = [example[key] for key in CORNERS]
-        has_boxes = has_boxes or CORNERS[0] in example
         count = max(map(len, sides))
         for *corners, label, is_crowd, difficult in islice(
             zip_longest(*sides, labels, *flags), count
@@ -95,8 +94,8 @@ def read(file: BinaryIO, hints: Hints) -> Labels:
                 skip=skip,
                 difficult=bool(difficult),
             )
-    if not has_boxes:
-        raise Unreadable(f"none of its examples has {CORNERS[0]}")
+    if not number:
+        raise Unreadable("it is empty")
     return found.labels(normalized=True)
 
 

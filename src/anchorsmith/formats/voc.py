@@ -13,7 +13,7 @@ from anchorsmith.formats.base import Format, Hints, Layout
 from anchorsmith.formats.labels import Images, Labels, encode, to_numbers
 from anchorsmith.formats.shapes import around_turned_box, enclosing, turned
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.splits import SPELLINGS
+from anchorsmith.formats.splits import SPELLINGS, split_of
 from anchorsmith.formats.text import Element, listed_paths, parse_xml, root_tag
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
@@ -21,12 +21,14 @@ from anchorsmith.storage.tree import Tree
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
 ORDINARY_BOXES = etree.XPath("count(*/object/bndbox[1])")
 TURN = etree.XPath("string(attributes/attribute[name='rotation']/value)")
+IMAGE_SETS = re.compile(r"/imagesets(/main)?$", re.IGNORECASE)
+LIST_NAME = re.compile(rf"/({'|'.join(SPELLINGS)})(_list)?\.txt$", re.IGNORECASE)
 FILES_A_TREE = 64
 """Enough to spread the cost of a query; few enough to stay in the processor's cache."""
 
 
 def recognise(head: bytes) -> bool:
-    return root_tag(head) == b"annotation"
+    return root_tag(head).lower() == b"annotation"
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
@@ -136,30 +138,40 @@ def _first_texts(owners_path: str, path: str) -> etree.XPath:
 
 
 def lay_out_folder(tree: Tree, folder: str, files: list[str]) -> Layout | None:
-    """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them."""
-    lists = [
-        path
-        for (home, suffix), members in tree.grouped(tree.files(folder)).items()
-        if suffix == "txt" and home.lower().endswith(("/imagesets/main", "/imagesets"))
-        for path in members
-        if paths.stem(path).lower() in SPELLINGS
-    ]
+    """VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them.
+    Paddle's lists lie above the annotations, and pair each image with its XML file."""
     layout = Layout("voc", defaultdict(list))
-    for path in lists:
-        home = paths.inside(path[: path.lower().rindex("/imagesets/")])
-        known = {paths.stem(file): file for file in files if file.startswith(home)}
-        names = {paths.name(line) for line in listed_paths(tree.read(path)) if line[0] != "#"}
-        listed = [known.get(name) or known.get(paths.stem(name.split()[0])) for name in names]
-        if members := sorted({file for file in listed if file}):
-            split = layout.splits[SPELLINGS[paths.stem(path).lower()]]
-            split[:] = sorted({*split, *members})
-        if absent := listed.count(None):
-            list_name = paths.relative(path, folder)
-            layout.notes.append(f"{list_name} lists {absent:,} images that have no annotation file")
+    for (home, suffix), members in tree.grouped(tree.files(folder)).items():
+        base = IMAGE_SETS.sub("", home)
+        lists = [path for path in members if suffix == "txt" and LIST_NAME.search(path)]
+        known = {paths.stem(file): file for file in paths.below(files, base)} if lists else {}
+        for path in lists:
+            lines = {line for line in listed_paths(tree.read(path)) if line[0] != "#"}
+            if base == home:
+                listed = _paired(lines, home, files, known)
+            else:
+                names = set(map(paths.name, lines))
+                listed = [known.get(n) or known.get(paths.stem(n.split()[0])) for n in names]
+            if found := {file for file in listed if file}:
+                split = layout.splits[split_of(paths.stem(path))]
+                split[:] = sorted({*split, *found})
+            if absent := listed.count(None):
+                name = paths.relative(path, folder)
+                layout.notes.append(f"{name} lists {absent:,} images that have no annotation file")
     if not layout.splits:
         return None
     layout.add_other(files)
     return layout
+
+
+def _paired(
+    lines: set[str], home: str, files: list[str], by_stem: dict[str, str]
+) -> list[str | None]:
+    """The XML file that each line ends with: as written, or else by its name alone."""
+    present = set(files)
+    written = [line.split()[-1] for line in lines if line.lower().endswith(".xml")]
+    places = [paths.normal(f"{home}/{path}") for path in written]
+    return [path if path in present else by_stem.get(paths.stem(path)) for path in places]
 
 
 FORMAT = Format(

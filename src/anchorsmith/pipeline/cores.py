@@ -10,26 +10,25 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from functools import lru_cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
-from anchorsmith.environment import PREFIX
 from anchorsmith.errors import Reason, ServiceError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_WORKERS = 16
-HELPERS_FROM_SECONDS = 0.5
-"""Helpers take about half of this to start. Until there is this much work, it is done here."""
-HELPERS_IDLE_SECONDS = 120
+FORK = "fork" if sys.platform == "linux" and hasattr(os, "fork") else None
+NEW_PROCESSES_FROM_SECONDS = 1.0
+"""New interpreters take a part of this to start. Less work is done in the program itself."""
 KILLED = "a process that was reading files was killed, perhaps for lack of memory"
 
 _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
-_seconds_of_work = 0.0
 
 
 def in_threads(
@@ -41,63 +40,51 @@ def in_threads(
     return _mapped(ThreadPoolExecutor(workers), function, items)
 
 
-def in_processes(
-    function: Callable[[T], R], items: Sequence[T]
-) -> AbstractContextManager[Iterator[R]]:
+@contextmanager
+def in_processes(function: Callable[[T], R], items: Sequence[T]) -> Iterator[Iterator[R]]:
     """For work that holds the GIL. The function and the items must be picklable.
 
-    A fork is quickest, but only safe in a program with one thread. Any other gets helpers.
+    The processes end with the work, so nothing is left for a later fork or an exit to trip over.
+    A fork is quickest, but only safe in a program with one thread. Any other gets new interpreters.
     """
-    if (workers := _workers(items)) < 2 or multiprocessing.current_process().daemon:
-        return nullcontext(map(function, items))
-    if threading.active_count() > 1 or sys.platform != "linux" or not hasattr(os, "fork"):
-        return closing(_in_helpers(function, items))
-    pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("fork"), _inherit, (function, items, os.getpid())
-    )
-    return _mapped(pool, _run_inherited, range(len(items)))
+    is_possible = _workers(items) > 1 and not multiprocessing.current_process().daemon
+    new_pool: Any = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(FORK))
+    done = []
+    if is_possible and (threading.active_count() > 1 or not FORK):
+        start = time.perf_counter()
+        done, items = [function(items[0])], items[1:]
+        is_long = (time.perf_counter() - start) * len(items) >= NEW_PROCESSES_FROM_SECONDS
+        is_possible = is_long and bool(sys.executable) and not hasattr(sys, "frozen")
+        new_pool = _new_interpreters
+    if not is_possible:
+        yield chain(done, map(function, items))
+        return
+    pool = new_pool(_workers(items), initializer=_inherit, initargs=(function, items, os.getpid()))
+    with _mapped(pool, _run_inherited, range(len(items))) as results:
+        yield chain(done, results)
+
+
+def _new_interpreters(workers: int, **options: Any) -> Any:
+    """Unlike the standard library's, loky's do not run the user's script again."""
+    import loky
+
+    return loky.ProcessPoolExecutor(workers, **options)
 
 
 @contextmanager
 def _mapped(
     pool: Executor, function: Callable[[T], R], items: Sequence[T]
 ) -> Iterator[Iterator[R]]:
-    try:
-        yield pool.map(function, items)
-    except BrokenExecutor:
-        raise ServiceError(Reason.WORK_FAILED, KILLED) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _in_helpers(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
-    global _seconds_of_work
-    if _seconds_of_work < HELPERS_FROM_SECONDS:
-        start = time.perf_counter()
-        first, items = function(items[0]), items[1:]
-        _seconds_of_work += (time.perf_counter() - start) * len(items)
-        yield first
-    if _seconds_of_work < HELPERS_FROM_SECONDS or not sys.executable or hasattr(sys, "frozen"):
-        yield from map(function, items)
-        return
-    settings = frozenset(each for each in os.environ.items() if each[0].startswith(PREFIX))
-    try:
-        yield from _helpers(settings).map(function, items)
-    except BrokenExecutor:
-        _helpers.cache_clear()
-        raise ServiceError(Reason.WORK_FAILED, KILLED) from None
-
-
-@lru_cache(1)
-def _helpers(_settings: object) -> Any:
-    """New interpreters, kept while the settings stay the same. Unlike the standard library's, they
-    do not run the user's script again."""
-    import loky
-
-    workers = _workers(range(MOST_WORKERS))
-    return loky.ProcessPoolExecutor(
-        workers, timeout=HELPERS_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),)
-    )
+    with pool:
+        futures = []
+        try:
+            futures += [pool.submit(function, item) for item in items]
+            yield (future.result() for future in futures)
+        except BrokenExecutor:
+            raise ServiceError(Reason.WORK_FAILED, KILLED) from None
+        finally:
+            for future in futures:
+                future.cancel()
 
 
 def _workers(items: Sequence[object]) -> int:
@@ -106,14 +93,9 @@ def _workers(items: Sequence[object]) -> int:
 
 
 def _inherit(function: Callable[[Any], Any], items: Sequence[Any], parent: int) -> None:
-    """Runs in the child, which gets its arguments through the fork and not by pickling."""
+    """Runs in the child. One that outlived its parent would hold the command's output open."""
     global _inherited
     _inherited = function, items
-    _serve(parent)
-
-
-def _serve(parent: int) -> None:
-    """A child that outlived its parent would hold the command's output open."""
 
     def end_with_parent() -> None:
         while os.getppid() == parent:

@@ -1,7 +1,8 @@
 """Reads a source in this process, over all its cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 
 from anchorsmith import v1
@@ -34,6 +35,7 @@ def read(
     report(v1.Progress(stage=v1.Progress.READING, total=len(shards)))
     parts: list[Part] = []
     boxes = 0
+    reads: AbstractContextManager[Iterator[list[Part]]]
     if all(isinstance(locator.locate(at)[0], Disk) for at in (location, spec.images) if at):
         reads = in_processes(partial(_read_from_disk, spec), shards)
     else:

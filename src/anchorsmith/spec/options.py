@@ -96,6 +96,9 @@ class Reading(TypedDict, total=False):
             "How much of the data may be in files that cannot be parsed.", "PERCENT", 1, (0, 100)
         ),
     ]
+    max_faults: Annotated[
+        float, Option("How many of the boxes may be faulty and left out.", "PERCENT", 5, (0, 100))
+    ]
     problems: Annotated[
         int, Option("How many problems of each kind to list.", "", 3, (0, MAX_PROBLEMS), flag=None)
     ]

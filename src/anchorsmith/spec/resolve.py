@@ -24,7 +24,7 @@ URL = re.compile(r"\w{2,}://")
 LONG_FOR_SHORT = 1333 / 800
 """The cap on the long side when only the short one is given."""
 
-READING_REVISION = 2
+READING_REVISION = 3
 """Rises whenever the same files could be read differently, or `Reading` changes."""
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Spec(_message.Message):
-    __slots__ = ("task", "over", "values", "other", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "max_unreadable", "sizes_from", "size", "resize", "tile", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "scale_jitter", "method", "ceiling", "detector", "current", "by_level", "level_floor", "match_iou", "ratios", "refit", "augment", "hyperparameters", "unmasked", "no_current", "min_bpr", "min_class_bpr", "min_iou", "min_fitness")
+    __slots__ = ("task", "over", "values", "other", "source", "format", "split", "image_size", "images", "image_sizes", "problems", "columns", "box_layout", "classes", "exclude_classes", "min_size", "max_size", "trim", "skip_difficult", "weight", "max_unreadable", "sizes_from", "max_faults", "size", "resize", "tile", "anchors", "levels", "strides", "objective", "anchor_t", "seed", "restarts", "scale_jitter", "method", "ceiling", "detector", "current", "by_level", "level_floor", "match_iou", "ratios", "refit", "augment", "hyperparameters", "unmasked", "no_current", "min_bpr", "min_class_bpr", "min_iou", "min_fitness")
     class Resize(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RESIZE_UNSPECIFIED: _ClassVar[Spec.Resize]
@@ -130,6 +130,7 @@ class Spec(_message.Message):
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     MAX_UNREADABLE_FIELD_NUMBER: _ClassVar[int]
     SIZES_FROM_FIELD_NUMBER: _ClassVar[int]
+    MAX_FAULTS_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     RESIZE_FIELD_NUMBER: _ClassVar[int]
     TILE_FIELD_NUMBER: _ClassVar[int]
@@ -180,6 +181,7 @@ class Spec(_message.Message):
     weight: Spec.Weight
     max_unreadable: float
     sizes_from: Spec.SizesFrom
+    max_faults: float
     size: Size
     resize: Spec.Resize
     tile: Size
@@ -208,7 +210,7 @@ class Spec(_message.Message):
     min_class_bpr: float
     min_iou: float
     min_fitness: float
-    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., over: _Optional[_Union[Spec.Over, str]] = ..., values: _Optional[_Iterable[str]] = ..., other: _Optional[str] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., max_unreadable: _Optional[float] = ..., sizes_from: _Optional[_Union[Spec.SizesFrom, str]] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., tile: _Optional[_Union[Size, _Mapping]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., scale_jitter: _Optional[float] = ..., method: _Optional[_Union[Spec.Method, str]] = ..., ceiling: bool = ..., detector: _Optional[str] = ..., current: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., by_level: bool = ..., level_floor: _Optional[float] = ..., match_iou: _Optional[float] = ..., ratios: _Optional[int] = ..., refit: bool = ..., augment: bool = ..., hyperparameters: _Optional[_Mapping[str, float]] = ..., unmasked: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., no_current: bool = ..., min_bpr: _Optional[float] = ..., min_class_bpr: _Optional[float] = ..., min_iou: _Optional[float] = ..., min_fitness: _Optional[float] = ...) -> None: ...
+    def __init__(self, task: _Optional[_Union[Spec.Task, str]] = ..., over: _Optional[_Union[Spec.Over, str]] = ..., values: _Optional[_Iterable[str]] = ..., other: _Optional[str] = ..., source: _Optional[str] = ..., format: _Optional[str] = ..., split: _Optional[str] = ..., image_size: _Optional[_Union[Size, _Mapping]] = ..., images: _Optional[str] = ..., image_sizes: _Optional[str] = ..., problems: _Optional[int] = ..., columns: _Optional[_Mapping[str, str]] = ..., box_layout: _Optional[_Union[Spec.BoxLayout, str]] = ..., classes: _Optional[_Iterable[str]] = ..., exclude_classes: _Optional[_Iterable[str]] = ..., min_size: _Optional[float] = ..., max_size: _Optional[float] = ..., trim: _Optional[float] = ..., skip_difficult: bool = ..., weight: _Optional[_Union[Spec.Weight, str]] = ..., max_unreadable: _Optional[float] = ..., sizes_from: _Optional[_Union[Spec.SizesFrom, str]] = ..., max_faults: _Optional[float] = ..., size: _Optional[_Union[Size, _Mapping]] = ..., resize: _Optional[_Union[Spec.Resize, str]] = ..., tile: _Optional[_Union[Size, _Mapping]] = ..., anchors: _Optional[int] = ..., levels: _Optional[int] = ..., strides: _Optional[_Iterable[int]] = ..., objective: _Optional[_Union[Spec.Objective, str]] = ..., anchor_t: _Optional[float] = ..., seed: _Optional[int] = ..., restarts: _Optional[int] = ..., scale_jitter: _Optional[float] = ..., method: _Optional[_Union[Spec.Method, str]] = ..., ceiling: bool = ..., detector: _Optional[str] = ..., current: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., by_level: bool = ..., level_floor: _Optional[float] = ..., match_iou: _Optional[float] = ..., ratios: _Optional[int] = ..., refit: bool = ..., augment: bool = ..., hyperparameters: _Optional[_Mapping[str, float]] = ..., unmasked: _Optional[_Iterable[_Union[Anchor, _Mapping]]] = ..., no_current: bool = ..., min_bpr: _Optional[float] = ..., min_class_bpr: _Optional[float] = ..., min_iou: _Optional[float] = ..., min_fitness: _Optional[float] = ...) -> None: ...
 
 class Size(_message.Message):
     __slots__ = ("width", "height")

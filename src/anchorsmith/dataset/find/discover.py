@@ -13,13 +13,14 @@ from anchorsmith.dataset.find.lookalikes import sort_out
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Hints, Layout, Unreadable
-from anchorsmith.formats.recognise import heads, recognise
+from anchorsmith.formats.recognise import HEAD_BYTES, heads, recognise
 from anchorsmith.formats.splits import UNSPLIT
 from anchorsmith.formats.text import NUMBER, numbered_lines
 from anchorsmith.storage import paths
 from anchorsmith.storage.base import LFS_POINTER
 from anchorsmith.storage.tree import Tree
 
+FILES_SAMPLED = 64
 NUMBER_THE_COLUMNS = (
     "Say what each column is, as in --columns class=1,xmin=2,ymin=3,xmax=4,ymax=5; other roles are "
     "image, w, h, cx and cy. In a text file, -1 is the last column"
@@ -36,8 +37,25 @@ def discover(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
     layout.hints = replace(
         layout.hints, columns=hints.columns, box_layout=hints.box_layout, many_files=many_files
     )
+    layout.hints = _settled(layout, tree)
     splits.look_inside(tree, layout)
     return layout
+
+
+def _settled(layout: Layout, tree: Tree) -> Hints:
+    """The layout's hints, with what a sample from all over the dataset says about its rows."""
+    if not (settle := formats.load(layout.format).settle):
+        return layout.hints
+    files = [path for members in layout.splits.values() for path in members]
+    sample = files[:: len(files) // FILES_SAMPLED + 1]
+    starts = [
+        head.rpartition(b"\n")[0] if len(head) == HEAD_BYTES else head
+        for head in heads(tree.storage, sample)
+    ]
+    try:
+        return settle(list(map(to_utf8, starts)), layout.hints)
+    except Unreadable as error:
+        raise InputError(Reason.AMBIGUOUS_DATASET, str(error)) from None
 
 
 def _find(

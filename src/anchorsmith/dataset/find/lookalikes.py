@@ -1,11 +1,12 @@
 """Files that are in a dataset's format and are not its labels, and labels that do not look it."""
 
 import re
+from collections import Counter, defaultdict
 from itertools import compress
 
 from anchorsmith import formats
 from anchorsmith.arrays import Mask
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import InputError, Reason, printable
 from anchorsmith.formats.base import Layout
 from anchorsmith.formats.splits import OTHER, split_of
 from anchorsmith.results.phrases import some_of
@@ -17,7 +18,16 @@ OUTPUTS = re.compile(
     r"|/det/det\.txt$|(?<![a-z])(preds?|predictions?|detections)(?![a-z])",
     re.IGNORECASE,
 )
-VARIANT = re.compile(r"[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b.*", re.I)
+VARIANT = re.compile(
+    r"[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b[^/]*", re.I
+)
+SHARD = re.compile(r"(?P<start>.*\D)(?P<number>\d+)-of-(?P<count>\d{1,5})(?!\d)[^/]*$")
+DAMAGED = re.compile(
+    rb"[\0\s]*\Z|\x1f\x8b|PK\x03|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d"
+    rb"|\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|error)",
+    re.IGNORECASE,
+)
+"""The start of a file that is empty, all zeros, compressed, or a server's page of errors."""
 
 
 def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list[str], list[str]]:
@@ -28,8 +38,6 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     if outputs and len(outputs) < len(places):
         notes.append(f"passed over {some_of(outputs)}, which look like a model's output")
         places = {place: files for place, files in places.items() if place not in outputs}
-    if format_.per_image:
-        _refuse_copies(places)
 
     alike = [
         path
@@ -41,13 +49,19 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     unknown = [path for path in unknown if path != found[0]]
     splits = set(map(split_of, places))
     homes = {paths.parent(files[0]) for files in places.values()}
+    patterns = {_name_pattern(path) for path in found if not format_.per_image}
     passed_over = []
     for place, files in _by_place(tree, unknown, folder, format_.per_image).items():
         # Better a clear failure on a damaged training split than a fit to the validation one.
         lost = split_of(place) == "train" and not splits & {"train", "trainval", OTHER}
+        is_beside = not format_.per_image and paths.parent(files[0]) in homes
+        is_named_alike = _name_pattern(files[0]) in patterns
+        if is_beside or is_named_alike:
+            is_damaged = DAMAGED.match(next(tree.storage.read(files, 512)))
+            lost |= bool(is_damaged) or (is_beside and is_named_alike)
         if lost and not OUTPUTS.search(f"/{place}"):
             places[place] = files
-        elif not format_.per_image and paths.parent(files[0]) in homes:
+        elif is_beside:
             passed_over.append(place)
     if passed_over:
         notes.append(f"passed over {some_of(passed_over)}, not recognised as {name}")
@@ -66,27 +80,45 @@ def _by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dic
     }
 
 
-def _refuse_copies(places: dict[str, list[str]]) -> None:
-    for place, files in places.items():
-        original = "/".join(VARIANT.sub("", step) for step in place.split("/"))
-        if original != place and original in places:
-            shared = {*map(paths.stem, files)} & {*map(paths.stem, places[original])}
-            if 2 * len(shared) > len(files):
-                raise InputError(
-                    Reason.AMBIGUOUS_DATASET,
-                    f"{original} and {place} label the same images; point at the one that you mean",
-                )
+def _name_pattern(path: str) -> str:
+    return re.sub(r"\d+", "0", paths.name(path))
 
 
-def refuse_shared_images(files: list[str], images: list[str], is_stray: Mask, folder: str) -> None:
-    """Two folders of labels for the same images are two versions of the labels."""
-    owned = [image for image in compress(images, ~is_stray) if image]
-    if 4 * len(set(owned)) >= 3 * len(owned):
+def missing_shards(files: list[str], folder: str) -> list[str]:
+    """The gaps among files that are numbered as in `train-00003-of-00010`."""
+    numbers = defaultdict(set)
+    for shard in filter(None, map(SHARD.match, files)):
+        numbers[shard["start"], shard["count"]].add(int(shard["number"]))
+    absent = []
+    for (start, count), present in sorted(numbers.items()):
+        first = int(int(count) in present)
+        gaps = sorted(set(range(first, first + int(count))) - present)
+        absent += [f"{start}{number:0{len(count)}}-of-{count}" for number in gaps]
+    return [printable(paths.relative(path, folder)) for path in absent]
+
+
+def refuse_copies(
+    tree: Tree, files: list[str], images: list[str], is_stray: Mask, folder: str
+) -> None:
+    """Two folders of labels for the same images are two versions of the labels.
+
+    A path with a step such as `labels_backup` stands for the same image as the one without it.
+    """
+    files = list(compress(files, ~is_stray))
+    meant = [image or file for file, image in zip(files, compress(images, ~is_stray), strict=True)]
+    if any(VARIANT.search(paths.relative(home, folder)) for home, _ in tree.grouped(files)):
+        meant = [f"{VARIANT.sub('', paths.parent(path))}/{paths.name(path)}" for path in meant]
+    if len(set(meant)) == len(meant):
         return
     first: dict[str, str] = {}
-    for file, image in compress(zip(files, images, strict=True), ~is_stray):
-        if image and (other := first.setdefault(image, file)) != file:
-            one, another = (paths.relative(path, folder) for path in (other, file))
+    repeats = defaultdict(list)
+    for file, image in zip(files, meant, strict=True):
+        if (other := first.setdefault(image, file)) != file:
+            repeats[paths.parent(file)].append((other, file))
+    sizes = Counter(map(paths.parent, files))
+    for home, pairs in repeats.items():
+        if 4 * len(pairs) > sizes[home]:
+            one, another = (paths.relative(path, folder) for path in pairs[0])
             raise InputError(
                 Reason.AMBIGUOUS_DATASET,
                 f"{one} and {another} label the same image, as many more do; point at the folder "

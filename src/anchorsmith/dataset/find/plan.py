@@ -12,7 +12,7 @@ from anchorsmith import formats, v1
 from anchorsmith.dataset.find import splits
 from anchorsmith.dataset.find.discover import discover
 from anchorsmith.dataset.find.images import ImageFinder, image_folders, some_images
-from anchorsmith.dataset.find.lookalikes import note_pooling, refuse_shared_images
+from anchorsmith.dataset.find.lookalikes import missing_shards, note_pooling, refuse_copies
 from anchorsmith.dataset.find.size_table import Sizes, read_sizes
 from anchorsmith.dataset.part import Overview
 from anchorsmith.dataset.resize import needs_image_sizes
@@ -94,7 +94,7 @@ def plan(
         if finder and images and format_.follows_images and not spec.images:
             is_stray[finder.strays(files, images)] = True
         if images and set(members) & set(chosen):
-            refuse_shared_images(files, images, is_stray, folder)
+            refuse_copies(tree, files, images, is_stray, folder)
         for span in (slice(start, start + size) for start in range(0, len(files), size)):
             own = table
             if per_image and table:
@@ -115,7 +115,10 @@ def plan(
                 )
             )
     notes = list(map(printable, layout.notes))
-    return Overview(location, layout.format, chosen, notes, layout.hints.class_names), shards
+    class_ids, absent = layout.hints.class_names, []
+    if source == folder and not per_image:
+        absent = missing_shards([path for name in chosen for path in layout.splits[name]], folder)
+    return Overview(location, layout.format, chosen, notes, class_ids, absent), shards
 
 
 def _shard_size(files: int, per_image: bool, is_distant: bool) -> int:

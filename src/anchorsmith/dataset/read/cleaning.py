@@ -10,6 +10,8 @@ from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.formats.labels import Floats, Labels, skips_where
 from anchorsmith.formats.skips import Skip
 
+LEAST_INSIDE = 0.499
+"""The share of its area that a box must have within its image: half, less rounding."""
 ROUNDING = {True: 1e-4, False: 1e-2}
 """How far a box may stick out, normalized or in pixels, before its clipping is worth counting."""
 
@@ -22,7 +24,6 @@ class Cleaned:
     """(2, n) after clipping: in image pixels, or normalized if the labels are."""
     skips: U8
     clipped: Mask
-    overhanging: Mask
 
 
 def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> Cleaned:
@@ -31,20 +32,21 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> C
     known = image_sizes[:, 0] > 0
     frames = np.where(known, image_sizes.T, np.inf)
     sizes = np.empty((2, count), np.float32)
-    no_area, clipped, overhanging = np.zeros((3, count), bool)
+    no_area, clipped = np.zeros((2, count), bool)
+    share_inside = np.ones(count)
     for side in range(2):
         low, high = corners[:, side], corners[:, side + 2]
         edge = 1.0 if labels.normalized else frames[side].take(labels.image)
         whole, within = high - low, np.minimum(high, edge) - np.maximum(low, 0)
         no_area |= whole <= 0
         clipped |= whole - within > ROUNDING[labels.normalized]
-        overhanging |= within < 0.9 * whole
+        share_inside *= np.maximum(within, 0) / whole
         sizes[side] = within
 
     cases = [
         (Skip.NOT_A_NUMBER, any_in_row(~(np.abs(corners) < 1e12))),
         (Skip.NO_AREA, no_area),
-        (Skip.OUTSIDE_IMAGE, (sizes[0] <= 0) | (sizes[1] <= 0)),
+        (Skip.OUTSIDE_IMAGE, (share_inside < LEAST_INSIDE) | (sizes[0] <= 0) | (sizes[1] <= 0)),
     ]
     if not labels.normalized:
         cases.append((Skip.NOT_PIXELS, _are_fractions(corners, sizes)))
@@ -52,7 +54,7 @@ def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> C
         cases.append((Skip.NO_IMAGE_SIZE, ~known.take(labels.image)))
     skips = np.where(labels.skips, labels.skips, skips_where(count, cases))
     _mark_duplicates(skips, box_hashes + labels.image.astype(np.uint64))
-    return Cleaned(sizes, skips, clipped, overhanging)
+    return Cleaned(sizes, skips, clipped)
 
 
 def _are_fractions(corners: Floats, sizes: F32) -> Mask:

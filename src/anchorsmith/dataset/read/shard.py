@@ -146,7 +146,6 @@ class _Reader:
         )
         has_boxes = np.bincount(labels.image, minlength=len(image_sizes)) > 0
         is_used = has_boxes & ~np.isin(labels.images.files, self._shard.strays)
-        is_open = self._format.applies_box_layout and not self._shard.hints.box_layout
         return Part(
             splits=self._shard.splits,
             files=0,
@@ -155,8 +154,6 @@ class _Reader:
             images=len(image_sizes),
             skipped={skip.reason: int(counts[skip]) for skip in skips},
             clipped=int(flagged[CLIPPED].sum()),
-            overhanging=int((cleaned.overhanging & kept).sum()),
-            fit_as_corners=int((_fit_as_corners(labels) & kept).sum()) if is_open else 0,
             problems=[
                 self._problem(reason, written, box, quotes)
                 for reason, where in flagged.items()
@@ -220,11 +217,6 @@ def _boxes(labels: Labels, cleaned: Cleaned, image_sizes: F64, kept: Mask) -> Pa
         classes=labels.classes[kept].astype(np.min_scalar_type(len(labels.class_names))),
         class_names=list(labels.class_names),
     )
-
-
-def _fit_as_corners(labels: Labels) -> Mask:
-    left, top, right, bottom = labels.corners.T
-    return np.asarray((2 * (right - left) > left + right) & (2 * (bottom - top) > top + bottom))
 
 
 def _fingerprints(labels: Labels, image_hashes: U64, has_boxes: Mask) -> U64:

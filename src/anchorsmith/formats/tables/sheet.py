@@ -17,6 +17,7 @@ from anchorsmith.formats.tables.columns import Roles
 from anchorsmith.formats.text import lines_of
 
 SEPARATORS = ",;\t|"
+SPACES, ANY_SEPARATOR = " ", "any"
 HEADER_WITHIN_LINES = 30
 """Not counting empty ones."""
 BLOCK_BYTES = 1 << 20
@@ -35,15 +36,25 @@ Batch = tuple[dict[str, Any], Indices, Mask]
 """Columns by role, each row's line, and which rows have the wrong number of cells."""
 
 
+def cells_of(line: str, separator: str) -> list[str]:
+    """A run of white space is one separator. `ANY_SEPARATOR` is for a line that mixes them."""
+    if separator == ANY_SEPARATOR:
+        line, separator = line.replace(",", SPACES).replace(";", SPACES), SPACES
+    if separator == SPACES:
+        line = SPACES.join(line.split())
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return []
+
+
 def find_header(data: bytes, understand: Callable[[list[str]], Roles | None]) -> Header | None:
     """The first row for which `understand` gives roles. `data` is UTF-8."""
     rows = (row for row in enumerate(lines_of(data), 1) if row[1].strip(SEPARATORS + ' "\n'))
     for line, row in islice(rows, HEADER_WITHIN_LINES):
         for separator in SEPARATORS:
-            with suppress(csv.Error):
-                cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])
-                if len(cells) > 1 and (roles := understand(cells)):
-                    return Header(separator, line, cells, roles)
+            cells = cells_of(row, separator)
+            if len(cells) > 1 and (roles := understand(cells)):
+                return Header(separator, line, cells, roles)
     return None
 
 
@@ -57,7 +68,7 @@ def read_sheet(data: bytes, header: Header) -> Iterator[Batch]:
 
     def note(row: Any) -> str:
         rows_before_ragged.append(row.number - header.line - 1 - len(rows_before_ragged))
-        cells = next(csv.reader([row.text[:65536]], delimiter=header.separator), [])
+        cells = cells_of(row.text[:65536], header.separator)
         # Some programs drop the empty cells at a row's end, and some add one.
         if any(cells):
             ragged[row.number] = _mend(cells, header)

@@ -1,7 +1,7 @@
 """YOLO: its label files, and the files that describe a dataset of them."""
 
 from anchorsmith.formats.base import Format
-from anchorsmith.formats.yolo import descriptor, reader
+from anchorsmith.formats.yolo import descriptor, meaning, reader
 
 FORMAT = Format(
     ("txt",),
@@ -9,6 +9,7 @@ FORMAT = Format(
     recognise=reader.recognise,
     read=reader.read,
     select=reader.select,
+    settle=meaning.settle,
     always_normalized=True,
     follows_images=True,
     applies_box_layout=True,

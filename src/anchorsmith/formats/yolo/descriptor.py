@@ -123,6 +123,8 @@ def _lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
     # YOLOv5 resolves `path` from its repository, which is usually one folder up from the file.
     homes = [folder, paths.parent(folder)]
     if descriptor.root:
+        # Ultralytics resolves it from a folder of datasets.
+        homes += [f"{home}/datasets" for home in homes]
         homes = [*places(descriptor.root, homes, folder), folder]
     listed = Listed(tree, folder)
     layout = Layout(

@@ -46,13 +46,14 @@ class Canvas:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" '
             f'role="img" aria-label="{escape(self.description)}" font-family="sans-serif">'
+            "<metadata>Drawn by anchorsmith</metadata>"
             f'<rect width="100%" height="100%" fill="white"/>'
             f"{''.join(map(_element, self.items))}</svg>"
         )
 
     def png(self, scale: int = 2) -> bytes:
         """Drawn at twice the size and reduced, which smooths the edges."""
-        from PIL import Image, ImageDraw, ImageFont
+        from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
         zoom = 2 * scale
         image = Image.new("RGB", (self.width * zoom, self.height * zoom), "white")
@@ -69,7 +70,9 @@ class Canvas:
                 corners = x, y, x + item.width * zoom, y + item.height * zoom
                 outline(corners, item.fill, item.stroke, round(1.5 * zoom))
         data = io.BytesIO()
-        image.reduce(2).save(data, "PNG")
+        notes = PngImagePlugin.PngInfo()
+        notes.add_text("Comment", "Drawn by anchorsmith")
+        image.reduce(2).save(data, "PNG", pnginfo=notes)
         return data.getvalue()
 
 

@@ -161,6 +161,9 @@ class Bucket(Storage):
 
         def request() -> bytes | None:
             answer = obstore.get(self._store, key, options=options)
+            if answer.attributes.get("Content-Encoding") == "gzip":
+                message = f"{path} is stored with Content-Encoding: gzip; upload it uncompressed"
+                raise InputError(Reason.BAD_DATASET, message)
             meta = answer.meta
             is_same = meta["size"] == stamp.size and tag_of(meta) == stamp.tag
             return bytes(answer.bytes()) if is_same else None

@@ -6,6 +6,7 @@ Then a copy anywhere has it too, and the entry is kept under the ETag alone.
 
 import hashlib
 import re
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 
 from anchorsmith.storage.base import Cache, Stamp, Tally
@@ -35,7 +36,8 @@ class Memory:
             self._tally.fetched.update(missing)
             found.update(zip(missing, traffic.shared().each(fetch, missing), strict=True))
             if new := list(filter(self._is_keepable, missing)):
-                self._cache.keep({self._key(what, path, found[path]): found[path] for path in new})
+                entries = {self._key(what, path, found[path]): found[path] for path in new}
+                self._cache.keep({key: data + _seal(key, data) for key, data in entries.items()})
         return [found[path] for path in paths]
 
     def _is_keepable(self, path: str) -> bool:
@@ -46,8 +48,14 @@ class Memory:
     def _kept(
         self, key: Callable[[str, str], bytes], what: str, paths: list[str]
     ) -> dict[str, bytes]:
-        values = self._cache.get([key(what, path) for path in paths]) if paths else []
-        return {path: data for path, data in zip(paths, values, strict=True) if data is not None}
+        """An entry that has been damaged is as good as none."""
+        keys = [key(what, path) for path in paths]
+        entries = zip(paths, keys, self._cache.get(keys) if keys else [], strict=True)
+        return {
+            path: entry[:-4]
+            for path, own, entry in entries
+            if entry and entry[-4:] == _seal(own, entry[:-4])
+        }
 
     def _key(self, what: str, path: str, data: bytes) -> bytes:
         tag = self._stamps[path].tag
@@ -65,6 +73,10 @@ class Memory:
     def _by_place(self, what: str, path: str) -> bytes:
         tag, size, seconds = self._stamps[path]
         return _hash(f"place\0{what}\0{tag}\0{size}\0{seconds}\0{self._endpoint}\0{path}")
+
+
+def _seal(key: bytes, data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(key)).to_bytes(4)
 
 
 def _hash(text: str) -> bytes:
