@@ -99,3 +99,17 @@ def test_every_task_works_on_the_service(service, tmp_path):
 def test_refusals(options, words):
     with pytest.raises(InputError, match=words):
         anchorsmith.fit(SMALL, **options)
+
+
+@pytest.mark.parametrize(
+    ("detector", "words"),
+    [
+        ("ssd", "helped SSD"),
+        ("efficientdet", "helped RetinaNet"),
+        ("mmdet-rpn", "less to Faster R-CNN"),
+        ("yolov7", "little difference to YOLOv5"),
+        ("darknet", "Training alone"),
+    ],
+)
+def test_a_verdict_says_what_is_at_stake_for_its_kind_of_detector(detector, words):
+    assert words in anchorsmith.fit(SMALL, detector=detector).reasons[-1]

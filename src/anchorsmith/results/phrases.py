@@ -47,6 +47,22 @@ def meaning_of_missed(spec: v1.Spec) -> str:
     return f"{word}: no anchor is within {spec.anchor_t:g} times the box's width and height{masks}."
 
 
+def at_stake(spec: v1.Spec) -> str:
+    """How much anchors mattered for that kind of detector, by docs/training-study.md."""
+    profile = PROFILES.get(spec.detector)
+    if profile and profile.per_level:
+        finding = "helped SSD on some datasets, and not on others"
+    elif profile and profile.form and profile.match_iou > 0.5:
+        finding = "mattered far less to Faster R-CNN than to RetinaNet"
+    elif profile and profile.form:
+        finding = "helped RetinaNet a great deal on small or thin objects"
+    elif profile and not (profile.best_anchor or profile.match_iou):
+        finding = "made little difference to YOLOv5"
+    else:
+        return "This verdict only counts boxes. Training alone can show the effect on mAP."
+    return f"This verdict counts boxes, and promises no mAP. In our study, new anchors {finding}."
+
+
 def assumed_training(spec: v1.Spec) -> list[str]:
     """A sentence that says whose settings the training boxes follow, if there is a detector."""
     if spec.detector not in PROFILES:

@@ -5,7 +5,7 @@ from anchorsmith.engine import gains
 from anchorsmith.engine.gains import BY_BAND, BY_CLASS, Coverage
 from anchorsmith.engine.score import BANDS
 from anchorsmith.errors import printable
-from anchorsmith.results.phrases import meaning_of_missed, share_missed
+from anchorsmith.results.phrases import at_stake, meaning_of_missed, share_missed
 from anchorsmith.tasks.scoring import Scores
 
 MOST_NAMED = 3
@@ -48,7 +48,7 @@ def judge(current: Scores, fitted: Scores, whose: str) -> v1.Verdict:
             "The current masks leave out an anchor, and its boxes with it. The new masks use "
             "every anchor, so change the masks too."
         )
-    reasons.append("This verdict only counts boxes. Training alone can show the effect on mAP.")
+    reasons.append(at_stake(spec))
     return v1.Verdict(decision=v1.Verdict.REPLACE if replace else v1.Verdict.KEEP, reasons=reasons)
 
 
