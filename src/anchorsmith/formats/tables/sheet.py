@@ -40,6 +40,8 @@ def cells_of(line: str, separator: str) -> list[str]:
     """A run of white space is one separator. `ANY_SEPARATOR` is for a line that mixes them."""
     if separator == ANY_SEPARATOR:
         line, separator = line.replace(",", SPACES).replace(";", SPACES), SPACES
+    if '"' not in line:
+        return line.rstrip("\r\n").split(None if separator == SPACES else separator)
     if separator == SPACES:
         line = SPACES.join(line.split())
     with suppress(csv.Error):

@@ -57,9 +57,10 @@ class Columns:
         for number, line in enumerate(lines_of(data), 1):
             if not (line := line.rstrip().rstrip("\x1a")):
                 continue
-            row = {}
-            with suppress(IndexError):
+            try:
                 row = self._row(cells_of(line, separator))
+            except IndexError:
+                row = {}
             if not line.lstrip().startswith("#") or _has_box(row):
                 yield number, row
 
