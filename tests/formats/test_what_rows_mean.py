@@ -36,8 +36,9 @@ def test_close_ups_could_be_polygons_so_the_user_is_asked(tmp_path):
     assert read(tmp_path, image_size=100, columns=BOX_FIRST)[0] == sizes
 
 
-def test_small_oriented_boxes_all_over_the_image_are_polygons(tmp_path):
-    corners = np.random.default_rng(0).uniform(0.1, 0.9, (40, 2))
+@pytest.mark.parametrize("span", [(0.1, 0.9), (0.4, 0.5)])
+def test_small_oriented_boxes_are_polygons_wherever_they_lie(tmp_path, span):
+    corners = np.random.default_rng(0).uniform(*span, (40, 2))
     rows = (f"0 {x} {y} {x + 0.02} {y} {x + 0.02} {y + 0.03} {x} {y + 0.03}" for x, y in corners)
     assert read(write(tmp_path / "a.txt", "\n".join(rows)), image_size=100)[0] == [[2, 3]] * 40
 

@@ -27,6 +27,8 @@ def settle(files: list[bytes], hints: Hints) -> Hints:
         return hints
     numbers = rows.columns(1, width - 1)[rows.widths == width]
     boxes, rest = numbers[:, :4], numbers[:, 4:]
+    if _are_oriented_boxes(numbers):
+        return hints
     if _have_flags(rest) or _are_landmarks(boxes, rest):
         return replace(hints, keypoint_values=width - 5)
     return hints
@@ -42,6 +44,14 @@ def _refuse_corners(boxes: F64) -> None:
             "many boxes reach far outside their image, and as two corners they would all fit; "
             "say which they are with --box-layout xyxy or cxcywh"
         )
+
+
+def _are_oriented_boxes(numbers: F64) -> bool:
+    """Whether each row is four points whose two diagonals have the same middle."""
+    if numbers.shape[1] != 8:
+        return False
+    gaps = numbers[:, 0:2] + numbers[:, 4:6] - numbers[:, 2:4] - numbers[:, 6:8]
+    return bool((np.abs(gaps) < 0.01).all(axis=1).mean() >= NEARLY_ALL)
 
 
 def _have_flags(rest: F64) -> bool:
