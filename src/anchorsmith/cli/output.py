@@ -75,7 +75,7 @@ def save(outcome: Message, outputs: Iterable[Path]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Before the job runs. A slip must not replace a model, an image or a file of annotations."""
+    """Refuses a path whose folder is missing, or that holds someone else's file."""
     if not os.path.isdir(path.parent):
         raise invalid(f"cannot write {path}: there is no folder {path.parent}")
     if path.is_file() and not (click.get_current_context().meta.get("force") or _is_ours(path)):
@@ -83,10 +83,11 @@ def check_writable(path: Path) -> None:
 
 
 def _is_ours(path: Path) -> bool:
-    """An empty file has nothing to lose."""
+    """Whether the file is a result, a report or a list of problems, or else is empty."""
+    is_json = path.suffix.lower() == ".json"
     with path.open("rb") as file:
-        old = file.read(LARGEST_BYTES)
+        old = file.read(LARGEST_BYTES if is_json else 512)
     if not old or OUR_STARTS.search(old[:512]):
         return True
     plain = old.replace(b"\0", b"")
-    return path.suffix.lower() == ".json" and b'"spec"' in plain and b'"digest"' in plain
+    return is_json and b'"spec"' in plain and b'"digest"' in plain

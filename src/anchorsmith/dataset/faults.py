@@ -77,9 +77,8 @@ def _check_whole(
     """`most` is the percentage of the data that may be in files that cannot be read."""
     lost_bytes = sum(part.stored_bytes for part in parts if not part.boxes)
     percent = 100 * lost_bytes / max(sum(part.stored_bytes for part in parts), 1)
-    lost, files = (
-        count + len(overview.absent) for count in (dataset.unreadable_files, dataset.files)
-    )
+    lost = dataset.unreadable_files + len(overview.absent)
+    files = dataset.files + len(overview.absent)
     # A damaged file may have lost its bytes, so where that matters it counts as an average one.
     if _are_many(lost, files) or not formats.load(dataset.format).per_image:
         percent = max(percent, 100 * lost / max(files, 1))

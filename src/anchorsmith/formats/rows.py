@@ -46,8 +46,6 @@ class Rows:
 
     def columns(self, first: int, count: int) -> F64:
         """(rows, count) numbers. A row that is too short gives values that mean nothing."""
-        if not len(self):
-            return np.zeros((0, count))
         return self.numbers.take(
             self.starts[:, None] + np.arange(first, first + count), mode="clip"
         )

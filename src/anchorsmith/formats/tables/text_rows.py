@@ -108,7 +108,9 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     for file, data in enumerate(files):
         images: dict[tuple[str, str], int] = {}
         for line, row in columns.rows(data, hints.separator or ANY_SEPARATOR):
-            name, split = key = row.get("image", ""), row.get("split", "") * named
+            name = row.get("image", "")
+            split = row.get("split", "") if named else ""
+            key = name, split
             if key not in images:
                 size = row.get("image_width"), row.get("image_height")
                 images[key] = found.image(name, *size, file=file, split=split)
