@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from typing import Any
 
 LONGEST_MESSAGE = 1500
 
@@ -74,11 +75,31 @@ def invalid(message: str) -> InputError:
     return InputError(Reason.INVALID_REQUEST, message)
 
 
+def bad_dataset(message: str) -> InputError:
+    return InputError(Reason.BAD_DATASET, message)
+
+
+def ambiguous(message: str) -> InputError:
+    """For a dataset that can be read in more than one way. The message says how to choose."""
+    return InputError(Reason.AMBIGUOUS_DATASET, message)
+
+
 def printable(text: str) -> str:
     """Escape what a terminal would obey or protobuf would refuse, as in an odd file name."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def some_of(names: list[str]) -> str:
+    listed = ", ".join(names[:3])
+    return f"{listed} and {len(names) - 3:,} more" if len(names) > 3 else listed
+
+
+def where(problem: Any) -> str:
+    """A problem's file, line and detail, as far as it has them."""
+    place = f"{problem.file}:{problem.line}" if problem.line else problem.file
+    return f"{place}: {problem.detail}" if problem.detail else place
 
 
 def exit_code(error: AnchorsmithError) -> int:

@@ -109,7 +109,7 @@ def test_each_region_of_a_task_has_its_own_image(tmp_path):
 def test_what_cannot_be_read_says_why(tmp_path):
     video = [{"annotations": [{"result": [{"from_name": "b", "value": {"sequence": [REGION]}}]}]}]
     assert "key frames" in str(refusal(write(tmp_path / "v.json", video)))
-    assert "five numbers" in str(
+    assert "not one box of four numbers" in str(
         refusal(write(tmp_path / "c.json", coco(bbox=[70, 40, 20, 40, 90])))
     )
     assert "--columns" not in str(refusal(write(tmp_path / "n.csv", "name,age\nAda,36\n")))
@@ -161,17 +161,23 @@ def test_a_row_of_totals_is_not_a_box(tmp_path, last):
     assert (found, dataset.digest) == (sizes, clean.digest)
 
 
-def test_all_the_boxes_of_an_image_in_one_cell(tmp_path):
+def test_several_boxes_in_one_cell_are_refused_with_their_row(tmp_path):
     write(
         tmp_path / "a.csv",
         'image,bbox\na,5 5 15 25;1 1 4 9\nb,no_box\nc,"[[0,0,7,7], [2,2,8,8]]"\n',
     )
-    sizes, dataset = read(tmp_path, box_layout="xyxy")
-    assert (sizes, dataset.images, dict(dataset.skipped)) == (
-        [[3, 8], [6, 6], [7, 7], [10, 20]],
-        3,
-        {},
-    )
+    message = str(refusal(tmp_path, box_layout="xyxy"))
+    assert "not one box of four numbers" in message
+    assert "a.csv:2: a,5 5 15 25;1 1 4 9" in message
+
+
+def test_a_row_of_totals_in_rows_of_text_is_not_a_box(tmp_path):
+    rows = "a 1 2 11 22\nb 3 4 33 44\nc 5 6 55 66\n"
+    columns = {"image": "1", "xmin": "2", "ymin": "3", "xmax": "4", "ymax": "5"}
+    options = {"columns": columns, "resize": "none"}
+    sizes, dataset = read(write(tmp_path / "a.txt", rows + "Total 9 12 99 132\n"), **options)
+    assert sizes == [[10, 20], [30, 40], [50, 60]]
+    assert "holds totals" in dataset.notes[0]
 
 
 def test_tfrecords_checksum_is_crc32c():

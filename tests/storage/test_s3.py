@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 
 import anchorsmith
-from anchorsmith.storage.stores import bucket
+from anchorsmith.storage.stores import bucket, connection
 from support import datasets
 from support.datasets import read, refusal, write
 from support.s3 import KEY, SECRET
@@ -60,6 +60,7 @@ def test_passing_errors_are_retried_and_lasting_ones_fail(s3, tmp_path, monkeypa
 
     s3.fault = every_first_try
     assert read(url) == read(tmp_path)
+    monkeypatch.setattr(connection, "PATIENCE_SECONDS", 1)
     s3.fault = lambda request: request["PATH_INFO"].endswith("7.xml") and "503 Slow Down"
     with pytest.raises(anchorsmith.ServiceError, match=r"img00007\.xml: 503"):
         anchorsmith.fit(url)

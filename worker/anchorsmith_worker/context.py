@@ -11,7 +11,7 @@ from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
 from anchorsmith.errors import Reason, ServiceError
 from anchorsmith.pipeline import stages
-from anchorsmith.server.jobs.caches import ObjectCache, cached_outcome
+from anchorsmith.server.jobs.caches import ProjectCache, cached_outcome
 from anchorsmith.server.jobs.catalog import Catalog
 from anchorsmith.server.jobs.database import RELEASE, Database, key
 from anchorsmith.server.jobs.uploads import read_upload
@@ -45,7 +45,7 @@ class UnitContext:
     @cached_property
     def locator(self) -> Locator:
         roots = roots_for(self._settings.root_list, self.claim.roots, self.claim.home)
-        return Locator(roots, ObjectCache(self._database, self._project, self._settings))
+        return Locator(roots, ProjectCache(self._database, self._project, self._settings))
 
     def raw(self, *fields: str) -> Iterator[bytes]:
         """What finished units left in these fields of the job's scratch space."""

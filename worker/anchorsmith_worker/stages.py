@@ -35,21 +35,19 @@ def listing(context: UnitContext) -> UnitOutput:
     if is_archive or (":long:" in context.claim.queue and len(shards) <= 2):
         for i, shard in enumerate(shards):
             scratch[f"parts:{i}"] = codec.encode(read_shard(shard, context.spec, locator))
-        return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.tally.reuse())
+        return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.seen.reuse())
     for i, shard in enumerate(shards):
-        scratch[f"shard:{i}"] = codec.encode_shard(shard)
-        scratch[f"stamps:{i}"] = handover.give(shard, locator)
-    return UnitOutput(scratch, Stage.READING, len(shards), reuse=locator.tally.reuse())
+        scratch[f"shard:{i}"] = handover.pack(shard, locator.seen)
+    return UnitOutput(scratch, Stage.READING, len(shards), reuse=locator.seen.reuse())
 
 
 def reading(context: UnitContext) -> UnitOutput:
     locator, index = context.locator, context.index
-    shard, listed = context.raw(f"shard:{index}", f"stamps:{index}")
-    handover.take(listed, locator)
-    parts = codec.encode(read_shard(codec.decode_shard(shard), context.spec, locator))
+    shard, locator.seen = handover.unpack(next(context.raw(f"shard:{index}")))
+    parts = codec.encode(read_shard(shard, context.spec, locator))
     # The shard's list of files has served its purpose, and would count against Redis's memory.
-    scratch = {f"parts:{index}": parts, f"shard:{index}": b"", f"stamps:{index}": b""}
-    return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.tally.reuse())
+    scratch = {f"parts:{index}": parts, f"shard:{index}": b""}
+    return UnitOutput(scratch, Stage.COMPRESSING, reuse=locator.seen.reuse())
 
 
 def compressing(context: UnitContext) -> UnitOutput | JobOutput:

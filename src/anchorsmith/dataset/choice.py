@@ -18,17 +18,17 @@ def by_label(labels: Labels, spec: v1.Spec, ids: dict[int, str]) -> list[tuple[S
     """`ids` lets a class that has a name be chosen by its number too."""
     cases = []
     if spec.classes or spec.exclude_classes:
-        wanted, unwanted = names(spec.classes, ids), names(spec.exclude_classes, ids)
-        out = [
-            name in unwanted or bool(wanted and name not in wanted) for name in labels.class_names
-        ]
-        cases.append((Skip.OTHER_CLASS, np.array(out, bool)[labels.classes]))
+        wanted = class_names(spec.classes, ids) or set(labels.class_names)
+        wanted -= class_names(spec.exclude_classes, ids)
+        is_other = np.array([name not in wanted for name in labels.class_names], bool)
+        cases.append((Skip.OTHER_CLASS, is_other[labels.classes]))
     if spec.skip_difficult and labels.difficult is not None:
         cases.append((Skip.DIFFICULT, labels.difficult))
     return cases
 
 
-def names(given: Iterable[str], ids: dict[int, str]) -> set[str]:
+def class_names(given: Iterable[str], ids: dict[int, str]) -> set[str]:
+    """Turns those of the `given` classes that are numbers into their names."""
     by_number = {str(id_): name for id_, name in ids.items()}
     return {name if name in ids.values() else by_number.get(name, name) for name in given}
 
@@ -55,13 +55,13 @@ def weights(input_px: F32, classes: Indices, weighting: int, counts: F64 | None 
     `counts` is how many boxes each one stands for; the caller multiplies by it.
     """
     if weighting == v1.Spec.CLASS:
-        groups, fewest = classes, 1.0
+        groups = classes
+        fewest = 1.0
     elif weighting == v1.Spec.SCALE:
-        octaves = (np.frexp(input_px[0] * input_px[1])[1] - 1) // 2
-        groups, fewest = (
-            octaves - octaves.min(),
-            SMALLEST_SCALE_SHARE * (len(octaves) if counts is None else counts.sum()),
-        )
+        _, exponents = np.frexp(input_px[0] * input_px[1])
+        octaves = (exponents - 1) // 2
+        groups = octaves - octaves.min()
+        fewest = SMALLEST_SCALE_SHARE * (len(octaves) if counts is None else counts.sum())
     else:
         return np.broadcast_to(np.int32(1), input_px.shape[1])
     totals = np.bincount(groups, counts)

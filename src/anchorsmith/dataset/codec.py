@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from anchorsmith.dataset.find.plan import Shard
-
 T = TypeVar("T")
 
 
 def encode(value: object) -> bytes:
+    """For dataclasses and NumPy arrays."""
     return msgspec.msgpack.encode(value, enc_hook=_from_array)
 
 
@@ -20,20 +19,13 @@ def decode(data: bytes, shape: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=shape, dec_hook=_to_array)
 
 
-def encode_shard(shard: Shard) -> bytes:
-    """Only the standard JSON keeps paths that are not valid UTF-8.
-
-    The folder that they all start with is written once, which leaves little to compress. JSON never
-    holds the control character that stands for it.
-    """
-    folder = json.dumps(shard.folder)[:-1]
-    text = json.dumps(msgspec.to_builtins(shard)).replace(folder, "\1")
-    return zlib.compress(f"{folder}\n{text}".encode(), 1)
+def encode_paths(value: object) -> bytes:
+    """For what holds many paths. Only the standard JSON keeps those that are not valid UTF-8."""
+    return zlib.compress(json.dumps(msgspec.to_builtins(value)).encode(), 1)
 
 
-def decode_shard(data: bytes) -> Shard:
-    folder, text = zlib.decompress(data).decode().split("\n")
-    return msgspec.convert(json.loads(text.replace("\1", folder)), Shard, str_keys=True)
+def decode_paths(data: bytes, shape: type[T]) -> T:
+    return msgspec.convert(json.loads(zlib.decompress(data)), shape, str_keys=True)
 
 
 def _from_array(array: Any) -> object:

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 
 from anchorsmith import formats, v1
 from anchorsmith.dataset import choice
+from anchorsmith.dataset.copies import refuse_copies
 from anchorsmith.dataset.part import Overview, Part, Problem, Reading, SizeCheck
-from anchorsmith.errors import InputError, Reason, invalid, printable
+from anchorsmith.errors import InputError, Reason, bad_dataset, invalid, some_of, where
 from anchorsmith.formats.skips import FAULTS, UNREADABLE_FILE, Skip
-from anchorsmith.results.phrases import some_of, where
 from anchorsmith.storage import paths
 
 Problems = Sequence[Problem | v1.Problem]
 
-SIZE_ADVICE = (
-    "; point at the images with --images DIR, or give --image-size WxH or --image-sizes TABLE.csv"
-)
 ADVICE = {
-    Skip.NO_IMAGE_SIZE: SIZE_ADVICE,
+    Skip.NO_IMAGE_SIZE: "; point at the images with --images DIR, or give --image-size WxH or "
+    "--image-sizes TABLE.csv",
     Skip.NO_IMAGE: "; add the images, or give --image-size WxH to read those labels regardless",
     Skip.NOT_NORMALIZED: "; if they are pixels, say what each column is, as in --columns "
     "class=1,cx=2,cy=3,w=4,h=5 or --columns xmin=1,ymin=2,xmax=3,ymax=4,class=5",
@@ -31,19 +29,25 @@ FEW = 5
 
 def check_reading(reading: Reading, dataset: v1.Dataset, spec: v1.Spec) -> None:
     """Raises `InputError`, naming the main cause, unless anchors can be fitted to the dataset."""
-    overview, parts = reading.overview, reading.chosen()
-    _check_distinct(parts)
-    _check_classes(parts, spec, overview.class_ids)
+    overview = reading.overview
+    parts = reading.chosen()
     problems = [problem for part in parts for problem in part.problems]
     normalized = any(part.boxes.normalized for part in parts if part.boxes)
-    _check_whole(dataset, problems, parts, overview, spec.max_unreadable)
+    _check_copies(parts)
+    _check_classes(parts, spec, overview.class_ids)
+    _check_unreadable(dataset, problems, parts, overview, spec.max_unreadable)
     _check_declared_sizes([part.size_check for part in parts])
-    check_usable(dataset, problems, overview.source, normalized, spec.max_faults)
+    check_usable(dataset, problems, overview.source, spec.max_faults, normalized)
 
 
 def check_usable(
-    dataset: v1.Dataset, problems: Problems, source: str, normalized: bool, most_percent: float
+    dataset: v1.Dataset,
+    problems: Problems,
+    source: str,
+    most_percent: float,
+    normalized: bool = False,
 ) -> None:
+    """Refuses a dataset without boxes, or with faults in more than `most_percent` of them."""
     held = dataset.boxes + sum(dataset.skipped.values())
     faults = {skip: dataset.skipped.get(skip.reason, 0) for skip in FAULTS}
     faulty = sum(faults.values())
@@ -51,89 +55,88 @@ def check_usable(
     if (faulty and not dataset.boxes) or (percent > most_percent and _are_many(faulty, held)):
         main = max(faults, key=faults.__getitem__)
         message = f"{faults[main]:,} of {held:,} boxes at {source} {FAULTS[main]}"
-        message += _example(problems, main.reason)
-        message += ADVICE.get(main, "")
+        message += _example(problems, main.reason) + ADVICE.get(main, "")
         if dataset.boxes:
             message += f". To go on without faulty boxes, give --max-faults {math.ceil(percent)}"
         elif main == Skip.NO_IMAGE_SIZE and normalized:
             message += "; --resize stretch needs no sizes"
-        raise InputError(Reason.BAD_DATASET, message)
+        raise bad_dataset(message)
     if not dataset.boxes:
-        skipped = ", ".join(f"{n:,} {reason}" for reason, n in sorted(dataset.skipped.items()))
-        raise InputError(
-            Reason.NO_BOXES,
+        message = (
             f"no boxes at {source}: read {dataset.files:,} {dataset.format} files of "
-            f"{dataset.images:,} images" + (f", and skipped {skipped}" if skipped else ""),
+            f"{dataset.images:,} images"
         )
+        if dataset.skipped:
+            counts = (f"{count:,} {reason}" for reason, count in sorted(dataset.skipped.items()))
+            message += ", and skipped " + ", ".join(counts)
+        raise InputError(Reason.NO_BOXES, message)
 
 
 def _are_many(bad: int, total: int) -> bool:
     return bad >= FEW or 2 * bad > total
 
 
-def _check_whole(
+def _check_unreadable(
     dataset: v1.Dataset, problems: Problems, parts: list[Part], overview: Overview, most: float
 ) -> None:
     """`most` is the percentage of the data that may be in files that cannot be read."""
+    absent = overview.absent
+    lost = dataset.unreadable_files + len(absent)
+    if not lost:
+        return
+    files = dataset.files + len(absent)
     lost_bytes = sum(part.stored_bytes for part in parts if not part.boxes)
     percent = 100 * lost_bytes / max(sum(part.stored_bytes for part in parts), 1)
-    lost = dataset.unreadable_files + len(overview.absent)
-    files = dataset.files + len(overview.absent)
     # A damaged file may have lost its bytes, so where that matters it counts as an average one.
     if _are_many(lost, files) or not formats.load(dataset.format).per_image:
-        percent = max(percent, 100 * lost / max(files, 1))
-    if percent > most or lost == files > 0:
-        names = {problem.file for problem in problems if problem.reason == UNREADABLE_FILE}
+        percent = max(percent, 100 * lost / files)
+    if percent > most or lost == files:
+        names = sorted(problem.file for problem in problems if problem.reason == UNREADABLE_FILE)
+        missing_or = "are missing or " if absent else ""
         message = (
-            f"{lost:,} of {files:,} files at {overview.source} "
-            f"{'are missing or ' * bool(overview.absent)}cannot be read as {dataset.format}: "
-            f"{some_of([*sorted(names), *overview.absent])}{_example(problems, UNREADABLE_FILE)}"
+            f"{lost:,} of {files:,} files at {overview.source} {missing_or}cannot be read as "
+            f"{dataset.format}: {some_of(names + absent)}{_example(problems, UNREADABLE_FILE)}"
         )
         if lost < files:
-            message += f". They are {percent:.1f}% of the data; to go on without them, give "
-            message += f"--max-unreadable {math.ceil(percent)}"
-        raise InputError(Reason.BAD_DATASET, message)
+            message += (
+                f". They are {percent:.1f}% of the data; to go on without them, give "
+                f"--max-unreadable {math.ceil(percent)}"
+            )
+        raise bad_dataset(message)
 
 
 def _check_declared_sizes(checks: list[SizeCheck]) -> None:
-    wrong, checked = sum(c.contradicted for c in checks), sum(c.checked for c in checks)
-    if 4 * wrong > checked and not any(check.images_were_resized for check in checks):
-        raise InputError(
-            Reason.BAD_DATASET,
-            f"of {checked} images that were measured, {wrong} have another size than the "
-            f"annotations declare ({next(c.example for c in checks if c.example)}); say which the "
-            "boxes go with, by --sizes-from images or --sizes-from annotations",
+    contradictions = [each for check in checks for each in check.contradictions]
+    checked = sum(check.checked for check in checks)
+    if 4 * len(contradictions) > checked and not any(c.images_were_resized for c in checks):
+        raise bad_dataset(
+            f"of {checked} images that were measured, {len(contradictions)} have another size than "
+            f"the annotations declare ({contradictions[0]}); say which the boxes go with, by "
+            "--sizes-from images or --sizes-from annotations"
         )
 
 
 def _check_classes(parts: list[Part], spec: v1.Spec, ids: dict[int, str]) -> None:
     """A misspelt class would silently choose other boxes than were meant."""
     known = {name for part in parts if part.boxes for name in part.boxes.class_names}
-    unknown = choice.names([*spec.classes, *spec.exclude_classes], ids) - known - {*ids.values()}
+    asked = choice.class_names([*spec.classes, *spec.exclude_classes], ids)
+    unknown = asked.difference(known, ids.values())
     if unknown:
-        raise invalid(
-            f"there is no class {min(unknown)!r}; the classes are {', '.join(sorted(known - {''}))}"
-        )
+        listed = ", ".join(sorted(filter(None, known)))
+        raise invalid(f"there is no class {min(unknown)!r}; the classes are {listed}")
 
 
-def _check_distinct(parts: list[Part]) -> None:
-    """Refuse two files of one folder and split that hold the same images, as a subset does."""
-    holders: dict[tuple[str, tuple[str, ...], int], str] = {}
+def _check_copies(parts: list[Part]) -> None:
+    """For files of many images. Those of one folder and split may have no image in common."""
+    files = []
+    images = []
     for part in parts:
+        place = paths.parent(part.file), *part.splits
         for fingerprint in part.fingerprints.tolist():
-            place = paths.parent(part.file), tuple(part.splits), fingerprint
-            if (other := holders.setdefault(place, part.file)) != part.file:
-                raise InputError(
-                    Reason.AMBIGUOUS_DATASET,
-                    f"{other} and {part.file} hold some of the same images and boxes; "
-                    "point at the one file that you mean",
-                )
+            files.append(part.file)
+            images.append((place, fingerprint))
+    refuse_copies(files, images, "", share=0)
 
 
 def _example(problems: Problems, reason: str) -> str:
-    listed = (
-        v1.Problem(file=p.file, line=p.line, detail=printable(p.detail[:300]))
-        for p in problems
-        if p.reason == reason
-    )
-    return next((f" (such as {where(problem)})" for problem in listed), "")
+    return next((f" (such as {where(each)})" for each in problems if each.reason == reason), "")

@@ -1,4 +1,8 @@
-"""What reading a batch of files gives: the boxes that are kept, and an account of the rest."""
+"""What reading gives: the boxes that are kept, and an account of the rest.
+
+A source is read into many `Part`s, in any order and on any machine. With the `Overview` from
+planning, they make up its `Reading`.
+"""
 
 import zlib
 from collections.abc import Callable, Iterable
@@ -15,14 +19,14 @@ from anchorsmith.storage import paths
 
 @dataclass(frozen=True)
 class PartBoxes:
-    """Not yet resized, so that one reading serves any input size."""
+    """They are not yet resized, so that one reading serves any input size."""
 
     sizes: F32
-    """(2, n), in image pixels or normalized."""
+    """(2, boxes): widths and heights, in image pixels or normalized."""
     normalized: bool
     image: Indices
     image_sizes: F32
-    """(2, images); 0 where unknown and not needed."""
+    """(2, images), with 0 where a size is unknown and not needed."""
     classes: Indices
     class_names: list[str]
 
@@ -37,6 +41,8 @@ class PartBoxes:
 
 @dataclass(frozen=True)
 class Problem:
+    """A `v1.Problem` that can be handed from one unit to another."""
+
     reason: str
     file: str
     line: int
@@ -48,36 +54,35 @@ class Origins:
     """Where the kept boxes were written."""
 
     packed_names: bytes = b""
-    """Of each image, or of its per-image file: compressed, as only a few are ever looked up."""
+    """Of each image, or of its per-image file. Few are ever looked up, so they are compressed."""
     lines: Indices | None = None
-    """Only where boxes may still be left out later, as outliers."""
+    """Kept only where boxes may still be left out later, as outliers."""
 
     @staticmethod
     def pack(names: Iterable[str], folder: str) -> bytes:
         text = ("\0" + "\0".join(names)).replace("\0" + paths.inside(folder), "\0")
         return zlib.compress(text.encode(errors="backslashreplace"), 1)
 
-    def names(self) -> list[str]:
-        return zlib.decompress(self.packed_names).decode().split("\0")[1:]
+    @staticmethod
+    def unpack(packed_names: bytes) -> list[str]:
+        return zlib.decompress(packed_names).decode().split("\0")[1:]
 
 
-@dataclass(frozen=True)
+@dataclass
 class SizeCheck:
     """How a few declared sizes compare with the images."""
 
     checked: int = 0
-    contradicted: int = 0
-    example: str = ""
+    contradictions: list[str] = field(default_factory=list)
     images_were_resized: bool = False
     """Whether some boxes show that they go with the declared size, though the image has another."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Part:
-    """Of some files, or of a piece of a large one. Only the first piece counts the file."""
+    """Of some per-image files, or of a piece of a large file."""
 
     splits: list[str]
-    files: int
     digest: Digest
     boxes: PartBoxes | None = None
     """None for a file that could not be parsed."""
@@ -86,15 +91,17 @@ class Part:
     clipped: int = 0
     problems: list[Problem] = field(default_factory=list)
     origins: Origins = Origins()
-    file: str = ""
-    """Set, with `fingerprints`, for a file of many images."""
-    fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))
-    """A sample of the file's images, to notice another file that holds the same ones."""
-    stored_bytes: int = 0
-    notes: list[str] = field(default_factory=list)
-    size_check: SizeCheck = SizeCheck()
     sizes_digest: Digest = 0, 0
     """Of the size that was found for each image with boxes, before any filter."""
+    file: str = ""
+    fingerprints: U64 = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """For a file of many images: a sample of them, to notice a file that holds the same ones."""
+
+    # Of the pieces of one file, only the first has these.
+    files: int = 0
+    stored_bytes: int = 0
+    notes: list[str] = field(default_factory=list)
+    size_check: SizeCheck = field(default_factory=SizeCheck)
 
 
 @dataclass(frozen=True)
@@ -104,11 +111,11 @@ class Overview:
     source: str
     format: str
     splits: list[str]
-    """The chosen ones."""
+    """The chosen ones. Others may be read too, for their digests."""
     notes: list[str]
     class_ids: dict[int, str]
     absent: list[str]
-    """The numbered shards that are not there."""
+    """The gaps among files that are numbered as in `train-00003-of-00010`."""
 
 
 @dataclass(frozen=True)
@@ -119,9 +126,12 @@ class Reading:
     parts: list[Part]
 
     def chosen(self) -> list[Part]:
-        return [part for part in self.parts if set(part.splits) & set(self.overview.splits)]
+        return [part for part in self.parts if set(part.splits).intersection(self.overview.splits)]
 
     def digests(self, of: Callable[[Part], Digest] = lambda part: part.digest) -> dict[str, str]:
-        """Of each split that was read."""
+        """Returns the digest of each split that was read."""
         splits = {split for part in self.parts for split in part.splits}
-        return {s: to_hex(of(part) for part in self.parts if s in part.splits) for s in splits}
+        return {
+            split: to_hex(of(part) for part in self.parts if split in part.splits)
+            for split in splits
+        }

@@ -1,6 +1,7 @@
 """Boxes that a client read itself. They come from outside, so nothing in them is trusted."""
 
 import zlib
+from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -21,38 +22,39 @@ def pack(readings: list[Reading], spec: v1.Spec) -> bytes:
 
 
 def unpack(data: bytes, spec: v1.Spec) -> list[Reading]:
-    try:
+    with suppress(msgspec.DecodeError, ValueError, TypeError, zlib.error):
         read_with, readings = codec.decode(data, tuple[str, list[Reading]])
-        sound = all(_is_sound(part) for reading in readings for part in reading.parts)
-    except (msgspec.DecodeError, ValueError, TypeError, zlib.error):
-        read_with, readings, sound = "", [], False
-    if not sound or read_with != reading_key(spec) or len(readings) != len(sources(spec)):
-        raise invalid("the upload is damaged, or was made for another spec or by another release")
-    return readings
+        is_sound = all(_is_sound(part) for reading in readings for part in reading.parts)
+        if is_sound and read_with == reading_key(spec) and len(readings) == len(sources(spec)):
+            return readings
+    raise invalid("the upload is damaged, or was made for another spec or by another release")
 
 
 def _is_sound(part: Part) -> bool:
-    if not (boxes := part.boxes):
+    boxes = part.boxes
+    if not boxes:
         return True
-    count, images, lines = len(boxes.image), _count_names(part), part.origins.lines
+    count = len(boxes.image)
+    names = _count_names(part.origins.packed_names, boxes.image_sizes.nbytes)
+    lines = part.origins.lines
     shapes = boxes.sizes.shape, boxes.image.shape, boxes.classes.shape, boxes.image_sizes.shape
-    return (
+    return bool(
         shapes == ((2, count), (count,), (count,), (2, part.images))
         and boxes.sizes.dtype == boxes.image_sizes.dtype == np.float32
         and boxes.image.dtype.kind == boxes.classes.dtype.kind == "u"
-        and images <= 2 * part.images + 1
+        and names <= 2 * part.images + 1
         and (lines is None or lines.shape == (count,))
-        and bool(((boxes.sizes > 0) & (boxes.sizes < 1e13)).all())
-        and bool(((boxes.image_sizes >= 0) & (boxes.image_sizes < 1e9)).all())
-        and bool((boxes.image < min(images, part.images)).all())
-        and bool((boxes.classes < len(boxes.class_names)).all())
+        and ((boxes.sizes > 0) & (boxes.sizes < 1e13)).all()
+        and ((boxes.image_sizes >= 0) & (boxes.image_sizes < 1e9)).all()
+        and (boxes.image < min(names, part.images)).all()
+        and (boxes.classes < len(boxes.class_names)).all()
     )
 
 
-def _count_names(part: Part) -> int:
+def _count_names(packed: bytes, image_bytes: int) -> int:
     """Raises if they expand further than real names do."""
-    packed, inflater = part.origins.packed_names, zlib.decompressobj()
-    sent = len(packed) + (part.boxes.image_sizes.nbytes if part.boxes else 0)
+    inflater = zlib.decompressobj()
+    sent = len(packed) + image_bytes
     text = inflater.decompress(packed, min(MOST_EXPANSION * sent + 1, MOST_NAME_BYTES))
     if not inflater.eof:
         raise ValueError("the names are too long")

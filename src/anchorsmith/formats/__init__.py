@@ -1,4 +1,4 @@
-"""One module a format: bytes in, boxes and problems out. A reader opens no file."""
+"""The annotation formats, one module each. A reader turns bytes into boxes, and opens no file."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ MODULES = {
     "text-rows": "tables.text_rows",
     "text-table": "tables.text_table",
 }
-"""In order of preference, where one folder holds the same images in several."""
+"""Each format's module. Where a folder holds the same images in several, the first is read."""
 
 NAMES = tuple(MODULES)
 

@@ -1,4 +1,4 @@
-"""What every format provides."""
+"""What every format provides. Each format's module ends with a `FORMAT` of this type."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,22 +13,26 @@ from anchorsmith.storage.tree import Tree
 
 
 class Unreadable(Exception):
-    """A file is all there, but cannot be parsed. A few such are named and passed over."""
+    """A file is all there, but cannot be parsed. A few such files are named and passed over."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Hints:
-    """What the dataset or the user says about the files, beyond their bytes."""
+    """What is known about a dataset's files beyond their bytes.
+
+    Planning fills this in once, and every shard is then read with the same hints.
+    """
 
     class_names: dict[int, str] = field(default_factory=dict)
     keypoint_values: int = 0
     """How many numbers follow the box in a row of YOLO pose labels."""
     columns: dict[str, str] = field(default_factory=dict)
+    """The user's `--columns`: each role's column, by name or number."""
     box_layout: BoxLayout | None = None
     many_files: bool = False
-    """Then a table that names no images is taken for the boxes of one."""
+    """Whether a split has several files. A table that names no images is then one image."""
     separator: str = ""
-    """For rows of text: what parts their cells."""
+    """For rows of text: what stands between their cells."""
     normalized: bool = False
     """For rows of text: whether their numbers are fractions of the image."""
 
@@ -49,36 +53,39 @@ class Layout:
     listed_images: dict[str, str] = field(default_factory=dict)
     """The image of each label file, where a list names it."""
     described: bool = False
-    """Whether a file says what the dataset is. That decides among formats in one folder."""
+    """Whether a file such as `data.yaml` describes it. That decides among formats in one folder."""
 
     def add_other(self, files: list[str]) -> None:
-        """Put those of `files` that no split claims in a split of their own."""
+        """Puts those of `files` that no split claims in a split of their own."""
         if files in self.splits.values():
             return
-        if others := set(files).difference(*self.splits.values()):
+        others = set(files).difference(*self.splits.values())
+        if others:
             self.splits[OTHER] = sorted(others)
 
 
 @dataclass(frozen=True)
 class Format:
+    """Most formats give only the first four fields."""
+
     suffixes: tuple[str, ...]
     per_image: bool
     """Whether each file describes one image and is named after it."""
     recognise: Callable[[bytes], bool]
-    """Judges a file by its first bytes, given in UTF-8."""
+    """Judges a file by its first 64 kB, given in UTF-8."""
     read: Callable[[Any, Hints], Labels]
-    """Given a list of the bytes of some per-image files, or of one file of any other kind."""
+    """Is given a list of files as bytes: many if they are per-image, and otherwise one."""
+
     streams: bool = False
-    """Whether `read` is given one open, seekable file in place of that, as it may hold images."""
+    """Whether `read` is given one open, seekable file instead, since it may hold images too."""
     select: Callable[[list[str]], list[str]] = list
     """Drops the paths that look like this format but add no boxes."""
-    may_declare_splits: Callable[[Any, Hints], bool] = lambda *_: False
-    """Whether a file is worth parsing early, for splits that are named inside; by its head, or by
-    the open file."""
+    may_declare_splits: Callable[[Any, Hints], bool] | None = None
+    """Whether splits may be named inside a file. It is given the file's start, or the open file."""
     has_columns: Callable[[bytes, Hints], bool] | None = None
-    """In place of `recognise`, when the user names columns."""
-    settle: Callable[[list[bytes], Hints], Hints] | None = None
-    """Decides what rows mean, from the starts of some files. Every shard then reads them alike."""
+    """Takes the place of `recognise` when the user gives `--columns`."""
+    settle: Callable[[list[bytes], Hints], None] | None = None
+    """Decides what the rows mean, from a sample of files, and writes that into the hints."""
     always_normalized: bool = False
     follows_images: bool = False
     """Whether its trainers list the images, and so never see a label file that has none."""
@@ -87,19 +94,19 @@ class Format:
 
     # The format's conventions for folders. Only these may open files.
     lay_out_folder: Callable[[Tree, str, list[str]], Layout | None] = lambda *_: None
-    """What other files of the folder declare about these. Without splits, paths name them."""
+    """What other files of the folder declare about the annotation files, such as their splits."""
     lay_out_file: Callable[[Tree, str], Layout | None] = lambda *_: None
     """For a source that is a file, and describes a dataset in place of holding boxes."""
     hints_near: Callable[[Tree, str, list[str]], Hints] = lambda *_: Hints()
-    """For files of a folder that declares nothing."""
+    """For the files of a folder that declares nothing."""
 
     @contextmanager
     def opened(self, storage: Storage, path: str) -> Iterator[tuple[Any, int]]:
-        """What `read` is given for one file, and the file's size."""
+        """Yields what `read` is given for one file, and the file's size."""
+        data = next(storage.read([path], len(LFS_POINTER) if self.streams else None))
+        refuse_pointer(data, path)
         if self.streams:
-            refuse_pointer(next(storage.read([path], len(LFS_POINTER))), path)
             with storage.stream(path) as opened:
                 yield opened
         else:
-            refuse_pointer(data := next(storage.read([path])), path)
             yield [data], len(data)

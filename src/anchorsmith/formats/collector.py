@@ -1,4 +1,4 @@
-"""Builds `Labels` one box at a time, for formats that are not laid out in columns."""
+"""Builds `Labels` a box at a time, for the formats that are not laid out in columns."""
 
 from array import array
 from collections.abc import Sequence
@@ -6,34 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from anchorsmith.arrays import Indices
-from anchorsmith.environment import load
-from anchorsmith.formats.labels import BoxLayout, Floats, Images, Labels, to_numbers
+from anchorsmith.formats.labels import BoxLayout, Images, Labels, Numbering, to_numbers
 from anchorsmith.formats.skips import Skip
-from anchorsmith.storage.limits import Limits
+from anchorsmith.storage.limits import check_box_count
 
 BOXES_A_FLUSH = 8192
-WIDER = {"B": "i", "h": "f", "f": "d"}
+WIDER_TYPE = {"B": "i", "h": "f", "f": "d"}
 
 
-class Places(dict[Any, int]):
-    """Gives each new key the next place."""
+class GrowingArray:
+    """Numbers that are added a block at a time, in the narrowest type that loses nothing.
 
-    def __missing__(self, key: Any) -> int:
-        return self.setdefault(key, len(self))
+    Whole pixels then take a quarter of the memory of doubles.
+    """
 
-
-class Column:
-    """Numbers that are added a block at a time, in the narrowest type that loses nothing."""
-
-    def __init__(self, code: str) -> None:
-        self._values: array[Any] = array(code)
+    def __init__(self, typecode: str) -> None:
+        self._values: array[Any] = array(typecode)
 
     def extend(self, block: Any) -> None:
+        typecode = self._values.typecode
         with np.errstate(all="ignore"):
-            narrow = np.asarray(block).astype(code := self._values.typecode)
-        if code in WIDER and not np.array_equal(narrow, block, equal_nan=True):
-            self._values = array(WIDER[code], self._values)
+            narrow = block.astype(typecode)
+        if typecode in WIDER_TYPE and not np.array_equal(narrow, block, equal_nan=True):
+            self._values = array(WIDER_TYPE[typecode], self._values)
             self.extend(block)
         else:
             self._values.frombytes(narrow.tobytes())
@@ -43,60 +38,60 @@ class Column:
 
 
 class BoxColumns:
-    """What `Labels` has for each box. Too many boxes are refused as they come."""
+    """The arrays of `Labels`, as they grow. Too many boxes are refused as they come."""
 
     def __init__(self) -> None:
-        self.class_places, self._count, self._limits = Places(), 0, load(Limits)
-        self._columns = [Column(code) for code in "hiBiBB"]
+        self.classes = Numbering()
+        self._count = 0
+        self._columns = list(map(GrowingArray, "hiBiBB"))
 
-    def extend(
-        self,
-        values: Floats,
-        image: Indices,
-        classes: Indices,
-        lines: Indices,
-        skips: Indices,
-        difficult: Any,
-    ) -> None:
-        self._count += len(image)
-        self._limits.check("max_boxes", self._count, "the number of boxes")
-        for column, block in zip(
-            self._columns, (values, image, classes, lines, skips, difficult), strict=True
-        ):
+    def extend(self, *blocks: Any) -> None:
+        """Takes some boxes' coordinates, images, classes, lines, skips and `difficult` flags."""
+        self._count += len(blocks[1])
+        check_box_count(self._count)
+        for column, block in zip(self._columns, blocks, strict=True):
             column.extend(block)
 
     def labels(self, images: Images, normalized: bool, layouts: tuple[BoxLayout, ...]) -> Labels:
-        values, image, classes, lines, skips, difficult = (each.whole() for each in self._columns)
-        names = list(self.class_places)
+        coordinates, image, classes, lines, skips, difficult = map(
+            GrowingArray.whole, self._columns
+        )
         return Labels(
-            images,
-            image,
-            values.reshape(-1, 4),
-            normalized,
-            names,
-            classes,
-            lines,
-            skips,
-            difficult.view(bool),
-            layouts,
+            images=images,
+            image=image,
+            corners=coordinates.reshape(-1, 4),
+            normalized=normalized,
+            class_names=list(self.classes),
+            classes=classes,
+            lines=lines,
+            skips=skips,
+            difficult=difficult.view(bool),
+            layouts=layouts,
         )
 
 
 class Collector:
-    """Coordinates may be anything that a file holds; what is not a number costs its box alone."""
+    """Call `image` for each image, `box` or `skip` for each of its objects, and then `labels`.
+
+    Sizes and coordinates may be anything that a file holds. One that is no number costs only its
+    own box.
+    """
 
     def __init__(self) -> None:
-        self._files: array[int] = array("i")
+        self._files = array("i")
         self._names: list[str] = []
         self._splits: list[str] = []
-        self._sizes, self._columns = Column("f"), BoxColumns()
+        self._sizes = GrowingArray("f")
+        self._columns = BoxColumns()
+        # These wait as Python objects until there are enough to convert at once.
         self._new_sizes: list[Any] = []
-        self._new_boxes: list[int] = []
-        self._new_values: list[Any] = []
+        self._new_details: list[int] = []
+        self._new_coordinates: list[Any] = []
 
     def image(
         self, name: Any = "", width: Any = 0, height: Any = 0, *, file: int = 0, split: str = ""
     ) -> int:
+        """Returns the new image's number. A per-image format gives its `file`, and no name."""
         self._files.append(file)
         self._names.append(str(name))
         self._splits.append(split)
@@ -107,45 +102,48 @@ class Collector:
         self,
         image: int,
         label: Any,
-        values: Any,
+        coordinates: Any,
         line: int | None = 0,
         skip: Skip = Skip.KEPT,
         difficult: bool = False,
     ) -> None:
-        """`values` should be four numbers."""
-        if not isinstance(values, list | tuple) or len(values) != 4:
-            values, skip = [None] * 4, skip or Skip.MALFORMED
-        self._new_boxes += (
-            image,
-            self._columns.class_places[str(label).strip()],
-            line or 0,
-            skip,
-            difficult,
-        )
-        self._new_values += values
-        if len(self._new_values) >= 4 * BOXES_A_FLUSH:
+        """`coordinates` that are not a list of four make the box malformed."""
+        if not isinstance(coordinates, list | tuple) or len(coordinates) != 4:
+            coordinates = [None] * 4
+            skip = skip or Skip.MALFORMED
+        class_number = self._columns.classes[str(label).strip()]
+        self._new_details += image, class_number, line or 0, skip, difficult
+        self._new_coordinates += coordinates
+        if len(self._new_coordinates) >= 4 * BOXES_A_FLUSH:
             self._flush()
 
     def skip(self, image: int, reason: Skip, line: int | None = 0) -> None:
+        """Counts an object that gives no box."""
         self.box(image, "", None, line, reason)
 
     def labels(
         self,
         *,
-        named: bool = True,
         normalized: bool = False,
         layouts: tuple[BoxLayout, ...] = (),
         texts: Sequence[bytes] = (),
     ) -> Labels:
+        """The options are fields of `Labels`."""
         self._flush()
-        sizes, names = self._sizes.whole().reshape(-1, 2), self._names if named else ()
-        images = Images(np.array(self._files), sizes, names, self._splits)
+        images = Images(
+            files=np.array(self._files),
+            sizes=self._sizes.whole().reshape(-1, 2),
+            names=self._names if any(self._names) else (),
+            splits=self._splits,
+        )
         labels = self._columns.labels(images, normalized, layouts)
         labels.texts = texts
         return labels
 
     def _flush(self) -> None:
         self._sizes.extend(to_numbers(self._new_sizes))
-        others = np.fromiter(self._new_boxes, np.int32, len(self._new_boxes)).reshape(-1, 5).T
-        self._columns.extend(to_numbers(self._new_values), *others)
-        self._new_sizes, self._new_boxes, self._new_values = [], [], []
+        details = np.fromiter(self._new_details, np.int32).reshape(-1, 5)
+        self._columns.extend(to_numbers(self._new_coordinates), *details.T)
+        self._new_sizes = []
+        self._new_details = []
+        self._new_coordinates = []

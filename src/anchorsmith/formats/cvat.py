@@ -3,12 +3,12 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from typing import Any
 
+from anchorsmith.formats import shapes
 from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
-from anchorsmith.formats.labels import Labels, to_numbers
-from anchorsmith.formats.shapes import around_ellipse, enclosing, turned
+from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import Element, root_tag, xml_children
 
@@ -22,63 +22,55 @@ def recognise(head: bytes) -> bool:
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    found, frames = Collector(), defaultdict[str | None, dict[str, int]](dict)
-    sizes: dict[str | None, tuple[str | None, str | None]] = {}
+    found = Collector()
+    frame_sizes: dict[Any, Any] = {}
+    frames: dict[Any, dict[str, int]] = defaultdict(dict)
     for element in xml_children(files[0], "annotations", ("meta", "image", "track")):
         split = sys.intern(element.get("subset", ""))
         if element.tag == "meta":
-            sizes = _frame_sizes(element)
+            # A project gives a size for each of its tasks. A task or a job gives one.
+            for each in element.iter("original_size"):
+                task_id = each.xpath("string(../id)")
+                frame_sizes[task_id] = each.findtext("width"), each.findtext("height")
         elif element.tag == "image":
-            name, width, height = (element.get(key, "") for key in ("name", "width", "height"))
-            image = found.image(name, width, height, split=split)
+            name = element.get("name", "")
+            image = found.image(name, element.get("width"), element.get("height"), split=split)
             for shape in element.iterchildren(*SHAPES):
                 _add(found, image, shape.get("label", ""), shape)
         else:
-            task = element.get("task_id")
-            size = sizes.get(task) or next(iter(sizes.values()), (None, None))
+            task_id = element.get("task_id")
+            size = frame_sizes.get(task_id) or next(iter(frame_sizes.values()), ())
+            images = frames[task_id]
             for shape in element.iterchildren(*SHAPES):
-                if (frame := sys.intern(shape.get("frame", ""))) not in frames[task]:
-                    name = sys.intern(f"frame_{frame.zfill(6)}")
-                    frames[task][frame] = found.image(name, *size, split=split)
-                _add(found, frames[task][frame], element.get("label", ""), shape)
-    frames.clear()
+                name = sys.intern("frame_" + shape.get("frame", "").zfill(6))
+                if name not in images:
+                    images[name] = found.image(name, *size, split=split)
+                _add(found, images[name], element.get("label", ""), shape)
     return found.labels()
 
 
-def _frame_sizes(meta: Element) -> dict[str | None, tuple[str | None, str | None]]:
-    """A project gives a size for each of its tasks; a task or a job gives one."""
-    return {
-        size.xpath("string(../id)"): (size.findtext("width"), size.findtext("height"))
-        for size in meta.iter("original_size")
-    }
-
-
 def _add(found: Collector, image: int, label: str, shape: Element) -> None:
+    line = shape.sourceline
     if shape.get("outside") == "1":
-        found.skip(image, Skip.IGNORED, shape.sourceline)
+        found.skip(image, Skip.IGNORED, line)
     elif shape.tag in WITH_AREA:
         difficult = len(shape) > 0 and shape.findtext("attribute[@name='difficult']") == "true"
-        found.box(image, label, _corners(shape), shape.sourceline, difficult=difficult)
+        found.box(image, label, _corners(shape), line, difficult=difficult)
     else:
-        found.skip(image, Skip.NOT_A_BOX, shape.sourceline)
+        found.skip(image, Skip.NOT_A_BOX, line)
 
 
-def _corners(shape: Element) -> Sequence[object] | None:
-    def numbers(*keys: str) -> list[float]:
-        values = [*map(shape.get, keys), shape.get("rotation", 0)]
-        return list(to_numbers(values).tolist())
-
-    if shape.tag == "box" and "rotation" not in shape.attrib:
-        return shape.get("xtl"), shape.get("ytl"), shape.get("xbr"), shape.get("ybr")
+def _corners(shape: Element) -> Any:
+    get = shape.get
+    degrees = get("rotation", 0)
+    if shape.tag == "box":
+        corners = get("xtl"), get("ytl"), get("xbr"), get("ybr")
+        return shapes.around_turned(corners, degrees) if degrees else corners
     if shape.tag == "polygon":
-        return enclosing(point.split(",") for point in shape.get("points", "").split(";"))
+        return shapes.around_points(point.split(",") for point in get("points", "").split(";"))
     if shape.tag == "ellipse":
-        return around_ellipse(*numbers("cx", "cy", "rx", "ry"))
-    if shape.tag == "mask":
-        left, top, width, height, _ = numbers("left", "top", "width", "height")
-        return left, top, left + width, top + height
-    *corners, degrees = numbers("xtl", "ytl", "xbr", "ybr")
-    return turned(corners, degrees, ((corners[0] + corners[2]) / 2, (corners[1] + corners[3]) / 2))
+        return shapes.around_ellipse(*map(get, ("cx", "cy", "rx", "ry")), degrees)
+    return shapes.from_corner_and_size(*map(get, ("left", "top", "width", "height")))
 
 
 FORMAT = Format(

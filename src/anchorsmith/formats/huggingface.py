@@ -8,7 +8,7 @@ from anchorsmith.formats.base import Format, Hints
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels, are_fractions
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.text import json_lines, objects_in
+from anchorsmith.formats.text import Json, json_lines, objects_in
 
 CLASS_KEYS = ("category", "categories", "category_id", "label", "labels")
 
@@ -21,8 +21,8 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     return from_records(json_lines(files[0]))
 
 
-def from_records(records: Iterable[tuple[int, dict[str, Any] | None]]) -> Labels:
-    """From pairs of line and record. The Hub's Parquet files hold the same records."""
+def from_records(records: Iterable[tuple[int, Json | None]]) -> Labels:
+    """Takes pairs of a line and its record. The Hub's Parquet files hold the same records."""
     found = Collector()
     for line, record in records:
         if record is None:
@@ -39,8 +39,8 @@ def from_records(records: Iterable[tuple[int, dict[str, Any] | None]]) -> Labels
     return labels
 
 
-def _objects(objects: Any) -> Iterable[dict[str, Any]]:
-    """They come as a list of objects, or as one object of lists."""
+def _objects(objects: Any) -> Iterable[Json]:
+    """An image's objects come as a list of them, or as one object of lists."""
     if not isinstance(objects, dict):
         return objects_in(objects)
     lists = {key: values for key, values in objects.items() if isinstance(values, list)}

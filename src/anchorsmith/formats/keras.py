@@ -22,11 +22,13 @@ def recognise(head: bytes) -> bool:
 def read(files: list[bytes], hints: Hints) -> Labels:
     found = Collector()
     for number, text in numbered_lines(files[0]):
-        if not (line := LINE.fullmatch(text)):
+        line = LINE.fullmatch(text)
+        if not line:
             found.skip(found.image(), Skip.MALFORMED, number)
             continue
-        image = found.image(line[1])
-        for box in (line[2] or "").split():
+        path, boxes = line.groups("")
+        image = found.image(path)
+        for box in boxes.split():
             *corners, label = box.split(",")
             found.box(image, label, corners, number)
     return found.labels(layouts=("xyxy",))

@@ -1,4 +1,8 @@
-"""Tells which files of a listing are annotations, and in which format."""
+"""Tells which files of a listing are annotations, and in which format.
+
+Files are judged by their first bytes, a folder and a suffix at a time. Each gets a *kind*, which is
+the name of a format or one of the four below. In a large group, a sample may speak for all.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,104 +16,119 @@ from anchorsmith.storage import paths
 from anchorsmith.storage.base import LFS_POINTER, Storage
 from anchorsmith.storage.tree import Tree
 
+BLANK = "blank"
+IMAGE_LIST = "image list"
+POINTER = "pointer"
+UNKNOWN = "unknown"
+
 HEAD_BYTES = 65536
 EMPTY_ROWS = b" \t\r\n,;"
-SAMPLE = 12
-"""Files of one folder and suffix that speak for the rest, if they agree."""
+FILES_SAMPLED = 12
 
-BLANK, IMAGE_LIST, POINTER, UNKNOWN = "blank", "image list", "pointer", "unknown"
+FilesByName = dict[str, list[str]]
 
 
-def recognise(
-    tree: Tree, files: list[str], names: Sequence[str], hints: Hints | None = None
-) -> dict[str, list[str]]:
-    """The sorted files of each of the named formats that is present.
+def recognise(tree: Tree, files: list[str], names: Sequence[str], hints: Hints) -> FilesByName:
+    """Returns the sorted files of each of the named formats that is present.
 
-    A file that is not recognised goes with the format of its neighbours, so that a damaged file is
-    reported and an empty one counts as an image without objects.
-    A Git LFS pointer goes with any format of its suffix, so that reading it fails the job.
+    Among per-image files, one that is not recognised goes with its neighbours. A damaged file is
+    then reported, and an empty one counts as an image without objects. A Git LFS pointer goes with
+    any format of its suffix, so that reading it fails the job.
     """
     suffixes = {suffix for name in names for suffix in formats.load(name).suffixes}
-    found: dict[str, list[str]] = defaultdict(list)
-    blanks: dict[str, list[str]] = defaultdict(list)
-    pointers: dict[str, list[str]] = defaultdict(list)
+    found: FilesByName = defaultdict(list)
+    blanks: FilesByName = defaultdict(list)
+    pointers: FilesByName = defaultdict(list)
     for (_, suffix), group in tree.grouped(files).items():
         if suffix not in suffixes:
             continue
-        kinds = _kinds(tree.storage, group, suffix, hints or Hints())
+        kinds = _by_kind(tree.storage, group, suffix, hints)
         pointers[suffix] += kinds.pop(POINTER, ())
         present = [name for name in names if name in kinds]
         for name in present:
             found[name] += kinds[name]
         if present:
-            host = max(present, key=lambda name: len(kinds[name]))
-            found[host] += _strays(kinds, host)
+            # Beside a file of many images, an unknown one is more likely notes than damage.
+            commonest = max(present, key=lambda name: len(kinds[name]))
+            if formats.load(commonest).per_image:
+                found[commonest] += kinds[BLANK] + kinds[UNKNOWN]
         elif kinds.keys() == {BLANK}:
             blanks[suffix] += kinds[BLANK]
 
-    for name, members in found.items():
-        for suffix in formats.load(name).suffixes:
-            if pointers[suffix] and any(paths.suffix(path) == suffix for path in members):
+    if not found:
+        # If pointers are all there is, reading one gives the error.
+        for some in filter(None, pointers.values()):
+            tree.read(some[0])
+
+    selected = {}
+    for name in filter(found.get, names):
+        format_ = formats.load(name)
+        members = found[name]
+        for suffix in format_.suffixes:
+            if pointers[suffix] and suffix in map(paths.suffix, members):
                 members += pointers[suffix]
-            members += blanks[suffix] if formats.load(name).per_image else ()
-    chosen = {name: formats.load(name).select(sorted(found[name])) for name in names if found[name]}
-    return {name: members for name, members in chosen.items() if members}
+            if format_.per_image:
+                members += blanks[suffix]
+        members = format_.select(sorted(members))
+        if members:
+            selected[name] = members
+    return selected
 
 
 def heads(storage: Storage, files: Sequence[str]) -> Iterator[bytes]:
-    """The start of each file, in UTF-8 if it is text, after however many blank lines."""
+    """Yields the start of each file. If that is nearly all blank lines, what follows them."""
     for path, head in zip(files, storage.read(files, HEAD_BYTES), strict=True):
         if len(head) == HEAD_BYTES and len(to_utf8(head).lstrip(EMPTY_ROWS)) < HEAD_BYTES // 16:
-            head = to_utf8(next(storage.read([path], 1024 * HEAD_BYTES))).lstrip(EMPTY_ROWS)
-        yield head[:HEAD_BYTES]
+            longer = next(storage.read([path], 1024 * HEAD_BYTES))
+            head = to_utf8(longer).lstrip(EMPTY_ROWS)[:HEAD_BYTES]
+        yield head
 
 
-def _strays(kinds: dict[str, list[str]], host: str) -> list[str]:
-    # Beside a file of many images, an unknown one is more likely notes than damage.
-    strays = kinds.get(BLANK, []) + kinds.get(UNKNOWN, [])
-    return strays if formats.load(host).per_image else []
-
-
-def _kinds(storage: Storage, group: list[str], suffix: str, hints: Hints) -> dict[str, list[str]]:
-    if len(group) > 2 * SAMPLE:
-        sample = group[:: len(group) // SAMPLE]
+def _by_kind(storage: Storage, group: list[str], suffix: str, hints: Hints) -> FilesByName:
+    kinds: FilesByName = defaultdict(list)
+    if len(group) > 2 * FILES_SAMPLED:
+        sample = group[:: len(group) // FILES_SAMPLED]
         seen = {_kind(head, suffix, hints) for head in heads(storage, sample)} - {BLANK}
-        if len(seen) == 1 and (name := seen.pop()) in formats.NAMES:
-            # Lists of images sit among label files, and are named after splits.
-            lists = [p for p in group if suffix == "txt" and not p[-5].isdigit() and _is_word(p)]
-            starts = zip(lists, heads(storage, lists), strict=True)
-            lists_found = {path for path, head in starts if is_image_list(head)}
-            return {name: [p for p in group if p not in lists_found] if lists_found else group}
         # Files without a suffix can be anything, and very many.
         if not suffix and seen <= {UNKNOWN}:
-            return {}
-    kinds = defaultdict(list)
+            return kinds
+        if len(seen) == 1 and seen <= formats.MODULES.keys():
+            kinds[seen.pop()] = _without_image_lists(storage, group) if suffix == "txt" else group
+            return kinds
     for path, head in zip(group, heads(storage, group), strict=True):
         kinds[_kind(head, suffix, hints)].append(path)
     return kinds
 
 
-def _is_word(path: str) -> bool:
-    return paths.stem(path).replace("_", "").isalpha()
+def _without_image_lists(storage: Storage, files: list[str]) -> list[str]:
+    """Lists of images may sit among label files. They are named by a word, such as `train`."""
+    suspects = [
+        path
+        for path in files
+        if not path[-5].isdigit() and paths.stem(path).replace("_", "").isalpha()
+    ]
+    starts = zip(suspects, heads(storage, suspects), strict=True)
+    lists = {path for path, head in starts if is_image_list(head)}
+    return [path for path in files if path not in lists]
 
 
 def _kind(head: bytes, suffix: str, hints: Hints) -> str:
     if head.startswith(LFS_POINTER):
         return POINTER
-    if not (text := to_utf8(head)).strip():
+    text = to_utf8(head)
+    if not text.strip():
         return BLANK
-    for name in _named(suffix):
+    for name in _formats_with(suffix):
         format_ = formats.load(name)
-        given = head if format_.streams else text
-        if (
-            format_.has_columns and format_.has_columns(given, hints)
-            if hints.columns
-            else format_.recognise(given)
-        ):
+        start = head if format_.streams else text
+        if hints.columns:
+            if format_.has_columns and format_.has_columns(start, hints):
+                return name
+        elif format_.recognise(start):
             return name
     return IMAGE_LIST if suffix == "txt" and is_image_list(text) else UNKNOWN
 
 
 @cache
-def _named(suffix: str) -> list[str]:
+def _formats_with(suffix: str) -> list[str]:
     return [name for name in formats.NAMES if suffix in formats.load(name).suffixes]

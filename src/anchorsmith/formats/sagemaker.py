@@ -1,12 +1,10 @@
 """SageMaker Ground Truth's output manifest: one JSON line an image, in pixels."""
 
-from typing import Any
-
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.text import json_lines, objects_in, values_of
+from anchorsmith.formats.text import Json, json_lines, objects_in, values_of
 
 
 def recognise(head: bytes) -> bool:
@@ -21,7 +19,7 @@ def read(files: list[bytes], hints: Hints) -> Labels:
             continue
         job = hints.columns.get("bbox") or _only_job(entry)
         boxes, sizes = values_of(entry.get(job), "annotations", "image_size")
-        size = values_of(next(objects_in(sizes), None), "width", "height")
+        size = values_of(next(iter(objects_in(sizes)), None), "width", "height")
         image = found.image(entry.get("source-ref"), *size)
         (class_map,) = values_of(entry.get(f"{job}-metadata"), "class-map")
         for box in objects_in(boxes):
@@ -31,8 +29,8 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     return found.labels(layouts=("xywh",))
 
 
-def _only_job(entry: dict[str, Any]) -> str:
-    """Each labelling job adds its boxes under a name of its own."""
+def _only_job(entry: Json) -> str:
+    """Returns the key of the entry's boxes. Each labelling job adds its own."""
     jobs = [
         key for key, value in entry.items() if isinstance(value, dict) and "annotations" in value
     ]

@@ -16,15 +16,19 @@ SPELLINGS = {
     "trainval": "trainval",
 }
 ORDER = ("train", "trainval", "val", "test", OTHER)
+LIST_NAME = re.compile(rf"/({'|'.join(SPELLINGS)})(_list|\d*)\.txt$", re.IGNORECASE)
+"""A text file that lists a split's images."""
 
 
 def split_of(relative_path: str) -> str:
-    """The split that a path names: by a whole step such as `train2017`, else by a word in one."""
+    """The split that a path names. A whole step, such as `train2017`, outranks a word in one."""
     steps = [re.findall("[a-z]+", step) for step in reversed(relative_path.lower().split("/"))]
     for words in sorted(steps, key=lambda words: len(words) > 1):
         named = {SPELLINGS[word] for word in words if word in SPELLINGS}
+        if named >= {"train", "val"}:
+            return "trainval"
         if named:
-            return "trainval" if named >= {"train", "val"} else min(named, key=ORDER.index)
+            return min(named, key=ORDER.index)
     return OTHER
 
 

@@ -6,6 +6,7 @@ One record is in memory at a time. The second checksum, which is mostly of pixel
 
 import io
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, zip_longest
@@ -22,7 +23,8 @@ from anchorsmith.storage.image_header import image_size
 
 HEADER = struct.Struct("<QI")
 LARGEST_RECORD_BYTES = 1 << 30
-CASTAGNOLI, MASK_DELTA = 0x82F63B78, 0xA282EAD8
+CASTAGNOLI = 0x82F63B78
+MASK_DELTA = 0xA282EAD8
 CORNERS = [f"image/object/bbox/{name}" for name in ("xmin", "ymin", "xmax", "ymax")]
 SCHEMA = """
 name: "example.proto"
@@ -56,47 +58,44 @@ message_type {
 message_type { name: "Example" field { name: "features" number: 1 type_name: "Features" } }
 """
 
+Features = dict[str, Any]
+"""The list of values of each feature. It is empty for one that the example lacks."""
+
 
 def recognise(head: bytes) -> bool:
     return len(head) >= HEADER.size and HEADER.unpack_from(head)[1] == checksum(head[:8])
 
 
 def read(file: BinaryIO, hints: Hints) -> Labels:
-    found, number = Collector(), 0
+    found = Collector()
+    number = 0
     for number, record in enumerate(_records(file), 1):
-        example = _Example(record, number)
-        size = example.first("image/width"), example.first("image/height")
-        if not all(size) and isinstance(encoded := example.first("image/encoded"), bytes):
-            size = image_size(io.BytesIO(encoded))
-        name = example.first("image/filename") or example.first("image/source_id")
-        image = found.image(_text(name or f"record {number}"), *size)
-        labels = example["image/object/class/text"] or example["image/object/class/label"]
-        flags = (
-            example["image/object/is_crowd"] or example["image/object/group_of"],
-            example["image/object/difficult"],
-        )
-        sides = [example[key] for key in CORNERS]
-        count = max(map(len, sides))
-        for *corners, label, is_crowd, difficult in islice(
-            zip_longest(*sides, labels, *flags), count
-        ):
-            skip = (
-                Skip.MALFORMED
-                if min(map(len, sides)) < count
-                else Skip.CROWD
-                if is_crowd
-                else Skip.KEPT
-            )
-            found.box(
-                image,
-                "" if label is None else _text(label),
-                corners,
-                skip=skip,
-                difficult=bool(difficult),
-            )
+        _add_example(found, _features(record, number), number)
     if not number:
         raise Unreadable("it is empty")
     return found.labels(normalized=True)
+
+
+def _add_example(found: Collector, features: Features, number: int) -> None:
+    def first(key: str) -> Any:
+        return next(iter(features[f"image/{key}"]), None)
+
+    size = first("width"), first("height")
+    if not all(size) and isinstance(first("encoded"), bytes):
+        size = image_size(io.BytesIO(first("encoded")))
+    name = first("filename") or first("source_id") or f"record {number}"
+    image = found.image(_text(name), *size)
+
+    sides = [features[key] for key in CORNERS]
+    labels = features["image/object/class/text"] or features["image/object/class/label"]
+    crowds = features["image/object/is_crowd"] or features["image/object/group_of"]
+    objects = zip_longest(*sides, labels, crowds, features["image/object/difficult"], fillvalue="")
+    counts = set(map(len, sides))
+    for *corners, label, is_crowd, difficult in islice(objects, max(counts)):
+        skip = Skip.CROWD if is_crowd else Skip.KEPT
+        if len(counts) > 1:
+            skip = Skip.MALFORMED
+        found.box(image, _text(label), corners, skip=skip, difficult=bool(difficult))
 
 
 def checksum(data: bytes) -> int:
@@ -112,7 +111,8 @@ def checksum(data: bytes) -> int:
 
 def _records(file: BinaryIO) -> Iterator[bytes]:
     while header := file.read(HEADER.size):
-        if not recognise(header) or (length := HEADER.unpack(header)[0]) > LARGEST_RECORD_BYTES:
+        length = int.from_bytes(header[:8], "little")
+        if not recognise(header) or length > LARGEST_RECORD_BYTES:
             raise Unreadable(f"it is damaged at byte {file.tell() - len(header):,}")
         record = file.read(length)
         if len(file.read(4)) < 4:
@@ -120,23 +120,16 @@ def _records(file: BinaryIO) -> Iterator[bytes]:
         yield record
 
 
-class _Example(dict[str, Any]):
-    """The values of each feature."""
-
-    def __init__(self, record: bytes, number: int) -> None:
-        try:
-            entries = _example_type().FromString(record).features.entries
-        except DecodeError:
-            raise Unreadable(f"record {number} is not a tf.train.Example") from None
-        for entry in entries:
-            lists = entry.feature.ListFields()
-            self[entry.key.decode(errors="replace")] = lists[0][1].value if lists else ()
-
-    def __missing__(self, key: str) -> tuple[()]:
-        return ()
-
-    def first(self, key: str) -> Any:
-        return next(iter(self[key]), None)
+def _features(record: bytes, number: int) -> Features:
+    try:
+        entries = _example_type().FromString(record).features.entries
+    except DecodeError:
+        raise Unreadable(f"record {number} is not a tf.train.Example") from None
+    features: Features = defaultdict(tuple)
+    for entry in entries:
+        for _, values in entry.feature.ListFields():
+            features[_text(entry.key)] = values.value
+    return features
 
 
 @cache

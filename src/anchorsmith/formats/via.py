@@ -2,23 +2,25 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from anchorsmith.files import to_utf8
+from anchorsmith.formats import shapes
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
-from anchorsmith.formats.labels import Labels, to_numbers
-from anchorsmith.formats.shapes import around_ellipse, enclosing
+from anchorsmith.formats.labels import Labels, to_number
 from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.tables.sheet import header_with, records
-from anchorsmith.formats.text import objects_in, objects_of, parse_json, values_of
+from anchorsmith.formats.text import Json, objects_in, parse_json, parsed_objects, values_of
 
-Json = dict[str, Any]
 SHAPE_COLUMN = "region_shape_attributes"
 CLASS_KEYS = ("class", "label", "category", "type", "name", "object")
+
+Region = tuple[int, int, Any, Any]
+"""Its image, its line, its shape and its attributes."""
 
 
 def recognise(head: bytes) -> bool:
@@ -29,75 +31,75 @@ def recognise(head: bytes) -> bool:
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    data, found, images = to_utf8(files[0]), Collector(), dict[str, int]()
-    for key, name, region, line in _in_json(data) if re.match(rb"\s*\{", data) else _in_csv(data):
-        if key not in images:
-            images[key] = found.image(name)
-        shape, attributes = values_of(region, "shape_attributes", "region_attributes")
-        if not shape:
-            continue
-        if (kind := values_of(shape, "name")[0]) in ("point", "polyline"):
-            found.skip(images[key], Skip.NOT_A_BOX, line)
-        else:
-            found.box(images[key], _label(attributes), _corners(kind, shape), line)
+    data = to_utf8(files[0])
+    found = Collector()
+    regions = _regions_in_json if re.match(rb"\s*\{", data) else _regions_in_csv
+    for image, line, shape, attributes in regions(data, found):
+        (kind,) = values_of(shape, "name")
+        if kind in ("point", "polyline"):
+            found.skip(image, Skip.NOT_A_BOX, line)
+        elif shape:
+            found.box(image, _label(attributes), _corners(kind, shape), line)
     return found.labels()
 
 
-def _in_json(data: bytes) -> Iterator[tuple[str, Any, Json, int]]:
-    """What tells each image from others of its name, that name, a region, and its line."""
+def _regions_in_json(data: bytes, found: Collector) -> Iterator[Region]:
     entries = parse_json(data, dict[str, msgspec.Raw])
-    if project := entries.get("_via_img_metadata"):
+    project = entries.get("_via_img_metadata")
+    if project:
         entries = parse_json(bytes(project), dict[str, msgspec.Raw])
-    for place, entry in enumerate(objects_of(entries.values())):
+    for entry in parsed_objects(entries.values()):
+        image = found.image(entry.get("filename"))
         regions = entry.get("regions")
-        listed = list(objects_in(list(regions.values()) if isinstance(regions, dict) else regions))
-        yield from ((str(place), entry.get("filename"), region, 0) for region in listed or [{}])
+        if isinstance(regions, dict):
+            regions = list(regions.values())
+        for region in objects_in(regions):
+            yield image, 0, region.get("shape_attributes"), region.get("region_attributes")
 
 
-def _in_csv(data: bytes) -> Iterator[tuple[str, Any, Json, int]]:
+def _regions_in_csv(data: bytes, found: Collector) -> Iterator[Region]:
+    images = {}
     for line, row in records(data, SHAPE_COLUMN):
-        name, region = row.get("filename") or row.get("#filename"), Json()
-        for key, column in (("shape_attributes", SHAPE_COLUMN), ("region_attributes",) * 2):
-            try:
-                region[key] = parse_json(row.get(column, "{}").encode(), Json)
-            except Unreadable:
-                region[key] = "damaged"
-        yield f"{name} {row.get('file_size')}", name, region, line
+        name = row.get("filename") or row.get("#filename")
+        key = name, row.get("file_size")
+        if key not in images:
+            images[key] = found.image(name)
+        yield images[key], line, _parsed(row, SHAPE_COLUMN), _parsed(row, "region_attributes")
 
 
-def _corners(kind: Any, shape: Any) -> Sequence[float] | None:
-    def numbers(*keys: str) -> list[float]:
-        return list(to_numbers(values_of(shape, *keys)).tolist())
+def _parsed(row: dict[str, str], column: str) -> Any:
+    """A damaged cell is left as text, and so makes its box malformed."""
+    cell = row.get(column, "{}")
+    try:
+        return parse_json(cell.encode(), Json)
+    except Unreadable:
+        return cell
 
+
+def _corners(kind: Any, shape: Any) -> shapes.Corners:
     if kind == "rect":
-        x, y, width, height = numbers("x", "y", "width", "height")
-        return x, y, x + width, y + height
-    if kind in ("circle", "ellipse"):
-        x, y, across, down = numbers(
-            "cx", "cy", *(("r", "r") if kind == "circle" else ("rx", "ry"))
-        )
-        return around_ellipse(
-            x, y, across, down, math.degrees(*numbers("theta")) if "theta" in shape else 0
-        )
+        return shapes.from_corner_and_size(*values_of(shape, "x", "y", "width", "height"))
+    if kind == "circle":
+        return shapes.around_ellipse(*values_of(shape, "cx", "cy", "r", "r"), 0)
+    if kind == "ellipse":
+        degrees = math.degrees(to_number(shape.get("theta", 0)))
+        return shapes.around_ellipse(*values_of(shape, "cx", "cy", "rx", "ry"), degrees)
     xs, ys = values_of(shape, "all_points_x", "all_points_y")
-    return (
-        enclosing(zip(xs, ys, strict=True))
-        if isinstance(xs, list) and isinstance(ys, list)
-        else None
-    )
+    if isinstance(xs, list) and isinstance(ys, list):
+        return shapes.around_points(zip(xs, ys, strict=True))
+    return None
 
 
 def _label(attributes: Any) -> Any:
-    """Projects name their own attributes. A tick box's value is an object of the ticked names."""
-    given = (
-        {str(k).lower(): v for k, v in attributes.items()} if isinstance(attributes, dict) else {}
-    )
+    """Projects name their own attributes. Without a usual name, the first is the class."""
+    if not isinstance(attributes, dict):
+        return ""
+    given = {key.lower(): value for key, value in attributes.items()}
     value = next((given[key] for key in (*CLASS_KEYS, *sorted(given)) if key in given), "")
-    return (
-        next((name for name in sorted(value) if value[name]), "")
-        if isinstance(value, dict)
-        else value
-    )
+    # A tick box's value is an object of the names that are ticked.
+    if isinstance(value, dict):
+        return min(filter(value.get, value), default="")
+    return value
 
 
 FORMAT = Format(("json", "csv"), per_image=False, recognise=recognise, read=read)

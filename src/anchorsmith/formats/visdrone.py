@@ -14,22 +14,21 @@ CLASSES = (
 
 
 def recognise(head: bytes) -> bool:
-    rows = (to_numbers(fields) for fields in first_rows(head))
-    return any(
-        len(row) == 8
-        and (row == np.rint(row)).all()
-        and row[4] in (0, 1)
-        and {*row[6:]} <= {0, 1, 2}
-        for row in rows
-    )
+    for row in map(to_numbers, first_rows(head)):
+        if len(row) == 8 and (row == np.rint(row)).all():
+            *_, score, _, truncation, occlusion = row
+            if score in (0, 1) and {truncation, occlusion} <= {0, 1, 2}:
+                return True
+    return False
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     rows = split_rows(files)
     numbers = rows.columns(0, 6)
     numbers[(rows.widths < 6) | (rows.widths > 8)] = np.nan
-    known = np.isin(numbers[:, 5], range(len(CLASSES)))
-    cases = (Skip.MALFORMED, ~known), (Skip.IGNORED, numbers[:, 4] == 0)
+    *_, scores, classes = numbers.T
+    is_known = np.isin(classes, range(len(CLASSES)))
+    cases = (Skip.MALFORMED, ~is_known), (Skip.IGNORED, scores == 0)
     return Labels(
         images=Images.one_a_file(len(files)),
         image=rows.files,
@@ -37,9 +36,9 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         layouts=("xywh",),
         normalized=False,
         class_names=CLASSES,
-        classes=np.where(known, numbers[:, 5], 0).astype(np.int32),
+        classes=np.where(is_known, classes, 0).astype(np.int32),
         lines=rows.lines,
-        skips=skips_where(len(rows), cases),
+        skips=skips_where(len(numbers), cases),
         texts=files,
     )
 

@@ -37,7 +37,7 @@ class InProcess(Verbs):
 
         def report(state: v1.Progress) -> None:
             if progress:
-                state.MergeFrom(v1.Progress(reuse=locator.tally.reuse()))
+                state.MergeFrom(v1.Progress(reuse=locator.seen.reuse()))
                 progress(state)
 
         if isinstance(source, str | os.PathLike):
@@ -52,7 +52,7 @@ class InProcess(Verbs):
         report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
         searches = module_of(spec).searches(inputs)
         job = job_with_outcome(inputs, _solve(inputs, searches, report, {}) if searches else {})
-        if reuse := locator.tally.reuse():
+        if reuse := locator.seen.reuse():
             job.progress.reuse.CopyFrom(reuse)
             if job.HasField("result"):
                 job.result.reuse.CopyFrom(reuse)

@@ -45,7 +45,7 @@ def read(
         for done, some in enumerate(results, 1):
             parts += some
             boxes += sum(len(part.boxes.image) for part in some if part.boxes)
-            locator.limits.check("max_boxes", boxes, "the number of boxes")
+            locator.limits.check("max_boxes", boxes)
             report(v1.Progress(stage=v1.Progress.READING, done=done, total=len(shards)))
     return Reading(overview, parts)
 

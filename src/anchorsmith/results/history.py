@@ -3,8 +3,8 @@
 import time
 
 from anchorsmith import v1
-from anchorsmith.errors import printable
-from anchorsmith.results.phrases import counted, some_of
+from anchorsmith.errors import printable, some_of
+from anchorsmith.results.phrases import counted
 from anchorsmith.results.tables import paragraphs, table
 
 

@@ -92,12 +92,3 @@ def resizing(spec: v1.Spec) -> str:
         return f"short side {short}, long side at most {long}"
     verb = "stretched" if spec.resize == v1.Spec.STRETCH else "letterboxed"
     return f"{verb} to {spec.size.width}x{spec.size.height}"
-
-
-def where(problem: v1.Problem) -> str:
-    place = f"{problem.file}:{problem.line}" if problem.line else problem.file
-    return f"{place}: {problem.detail}" if problem.detail else place
-
-
-def some_of(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")

@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Sequence
 
 from anchorsmith import v1
+from anchorsmith.errors import where
 from anchorsmith.formats.skips import CLIPPED, UNREADABLE_FILE
-from anchorsmith.results.phrases import leaves_some_out, missed, where, word_for_missed
+from anchorsmith.results.phrases import leaves_some_out, missed, word_for_missed
 
 EXAMPLES = 3
 MOST_CLASSES = 10

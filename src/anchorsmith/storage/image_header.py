@@ -4,55 +4,80 @@ import io
 import struct
 from typing import Any
 
-IMAGE_SUFFIXES = frozenset(
-    {"jpg", "jpeg", "jfif", "mpo", "png", "bmp", "gif", "webp", "avif", "heic", "heif"}
-    | {"tif", "tiff", "dng", "jp2", "ppm", "pgm", "pbm", "pnm"}
-)
-WEBP_HAS_EXIF = 8
+from anchorsmith.storage import paths
+
+ImageSize = tuple[int, int]
+"""Width and height in pixels."""
+
+UNKNOWN_SIZE = 0, 0
+IMAGE_SUFFIXES = {
+    *("jpg", "jpeg", "jfif", "mpo", "png", "bmp", "gif", "webp", "avif", "heic", "heif"),
+    *("tif", "tiff", "dng", "jp2", "ppm", "pgm", "pbm", "pnm"),
+}
+WEBP_EXIF_FLAG = 8
+ORIENTATION_TAG = 0x112
+SIDEWAYS = range(5, 9)
+"""The EXIF orientations that swap an image's sides."""
+LARGEST_EXIF_BYTES = 1 << 20
 HEADER_REVISION = 1
-"""Rises whenever the same image could give another size, so that kept sizes are not used."""
+"""Rises whenever the same image could give another size, so that cached sizes are not used."""
 
 
-def image_size(file: Any) -> tuple[int, int]:
-    """Width and height as shown, after any EXIF rotation; (0, 0) if the file does not say."""
+def is_image(path: str) -> bool:
+    return paths.suffix(path) in IMAGE_SUFFIXES
+
+
+def image_size(file: Any) -> ImageSize:
+    """The size as shown, after any EXIF rotation, or `UNKNOWN_SIZE` if the file does not say."""
     import imagesize
 
     start = file.read(32)
     file.seek(0)
     width, height = imagesize.get(file, exif_rotation=True)
-    # imagesize does not look for EXIF in these two.
-    is_png, is_webp = start.startswith(b"\x89PNG"), start[8:16] == b"WEBPVP8X"
-    if width > 0 and (is_png or (is_webp and start[20] & WEBP_HAS_EXIF)):
-        if (exif := _exif_chunk(file, is_png)) is None:
-            return 0, 0
-        width, height = (height, width) if exif and _is_sideways(exif) else (width, height)
-    return (width, height) if width > 0 and height > 0 else (0, 0)
+    if min(width, height) <= 0:
+        return UNKNOWN_SIZE
+
+    # imagesize does not look for EXIF in these two formats.
+    is_png = start.startswith(b"\x89PNG")
+    if is_png or (start[8:16] == b"WEBPVP8X" and start[20] & WEBP_EXIF_FLAG):
+        exif = _exif_chunk(file, is_png)
+        if exif is None:
+            return UNKNOWN_SIZE
+        if exif and _is_sideways(exif):
+            return height, width
+    return width, height
 
 
 def _exif_chunk(file: Any, is_png: bool) -> bytes | None:
-    """Empty if there is none. None if the file ends before that is known."""
+    """Walks the chunks of a PNG or a WebP. Returns its EXIF, which is empty if it has none.
+
+    Returns None if the file ends before that is known.
+    """
     file.seek(8 if is_png else 12)
     while len(header := file.read(8)) == 8:
-        name, length = (
-            (header[4:], int.from_bytes(header[:4]))
-            if is_png
-            else (header[:4], int.from_bytes(header[4:], "little"))
-        )
+        if is_png:
+            length, name = struct.unpack(">I4s", header)
+            trailer = 4
+        else:
+            name, length = struct.unpack("<4sI", header)
+            trailer = length % 2
+        # A PNG's EXIF comes before its pixels.
         if name == b"IDAT":
             return b""
         if name.upper() == b"EXIF":
-            data: bytes = file.read(wanted := min(length, 1 << 20))
-            return data if len(data) == wanted else None
-        file.seek(length + (4 if is_png else length % 2), io.SEEK_CUR)
+            length = min(length, LARGEST_EXIF_BYTES)
+            exif: bytes = file.read(length)
+            return exif if len(exif) == length else None
+        file.seek(length + trailer, io.SEEK_CUR)
     return None
 
 
 def _is_sideways(exif: bytes) -> bool:
-    from PIL import ExifTags, Image
+    from PIL import Image
 
     tags = Image.Exif()
     try:
         tags.load(exif)
-        return tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return tags.get(ORIENTATION_TAG) in SIDEWAYS
     except (SyntaxError, struct.error):
         return False

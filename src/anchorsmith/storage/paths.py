@@ -4,9 +4,14 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from typing import Any
 
-AFTER_SLASH = chr(ord("/") + 1)
+AFTER_SLASH = "0"
+"""The character that sorts next after a slash."""
 BUCKET = re.compile(r"(?:s3|gs|az)://[a-z0-9][a-z0-9._-]{1,221}(?=/|$)")
+
+Groups = dict[tuple[str, str], list[str]]
+"""Files by their folder and suffix."""
 
 
 def parent(path: str) -> str:
@@ -25,8 +30,11 @@ def stem(path: str) -> str:
 def suffix(path: str) -> str:
     """In lower case, without the dot, and without the number in `.record-00001-of-00010`."""
     _, dot, ending = path.rpartition(".")
-    ending = ending.partition("-")[0] if "-of-" in ending and "/" not in ending else ending
-    return ending.lower() if dot and "/" not in ending else ""
+    if not dot or "/" in ending:
+        return ""
+    if "-of-" in ending:
+        ending = ending.partition("-")[0]
+    return ending.lower()
 
 
 def inside(folder: str) -> str:
@@ -34,37 +42,60 @@ def inside(folder: str) -> str:
     return folder.rstrip("/") + "/"
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it."""
+    return inside(path).startswith(inside(folder))
+
+
 def relative(path: str, folder: str) -> str:
-    """From `folder`, if the path is below it."""
-    return path.removeprefix(inside(folder))
+    """The path from `folder`, if it lies within it. That of `folder` itself is empty."""
+    return inside(path).removeprefix(inside(folder)).rstrip("/")
 
 
 def below(files: list[str], folder: str) -> list[str]:
     """Those of the sorted `files` that are below `folder`."""
-    prefix = inside(folder)
-    return files[bisect_left(files, prefix) : bisect_left(files, prefix[:-1] + AFTER_SLASH)]
+    first = bisect_left(files, inside(folder))
+    end = bisect_left(files, folder.rstrip("/") + AFTER_SLASH)
+    return files[first:end]
 
 
-def grouped(files: list[str]) -> dict[tuple[str, str], list[str]]:
-    """Sorted files by folder and suffix. A folder of one kind of file is taken in one step."""
-    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-    start, mixed = 0, set[str]()
+def spread(items: Any, count: int) -> Any:
+    """At most `count` of the items, evenly spaced."""
+    return items[:: len(items) // count + 1]
+
+
+def grouped(files: list[str]) -> Groups:
+    """Groups sorted files by folder and suffix.
+
+    Most folders hold one kind of file. Such a folder is taken in one step, which is several times
+    as fast as a step for each file.
+    """
+    groups: Groups = defaultdict(list)
+    mixed_folders = set()
+    start = 0
     while start < len(files):
         first = files[start]
-        folder, ending = first[: first.rfind("/")], first[first.rfind(".") :] + "\0"
+        folder = first.rpartition("/")[0]
         end = bisect_left(files, folder + AFTER_SLASH, start)
-        last = files[end - 1]
-        if folder not in mixed and last.rfind("/") == len(folder) and last.endswith(ending[:-1]):
-            text, count = "\0".join(files[start:end]) + "\0", end - start
-            if text.count(ending) == count and text.count("/") == count * first.count("/"):
-                groups[folder, suffix(first)] += files[start:end]
-                start = end
-                continue
-        mixed.add(folder)
-        while start < end and (path := files[start]).rfind("/") == len(folder):
+        if folder not in mixed_folders and _are_alike(files[start:end]):
+            groups[folder, suffix(first)] += files[start:end]
+            start = end
+            continue
+        # Take this folder's own files, up to its next subfolder.
+        mixed_folders.add(folder)
+        while start < end and files[start].rfind("/") == len(folder):
+            path = files[start]
             groups[folder, suffix(path)].append(path)
             start += 1
     return groups
+
+
+def _are_alike(files: list[str]) -> bool:
+    """Whether all have the suffix of the first, and lie as deep as it does."""
+    first = files[0]
+    ending = first[first.rfind(".") :] + "\0"
+    text = "\0".join(files) + "\0"
+    return text.count(ending) == len(files) and text.count("/") == len(files) * first.count("/")
 
 
 def bucket(path: str) -> str:
@@ -75,6 +106,8 @@ def bucket(path: str) -> str:
 
 def normal(path: str) -> str:
     """Without `.`, `..` or doubled slashes. A URL stays within its bucket."""
-    if start := bucket(path):
-        return (start + posixpath.normpath("/" + path[len(start) :].lstrip("/"))).rstrip("/")
-    return posixpath.normpath(path)
+    url = bucket(path)
+    if not url:
+        return posixpath.normpath(path)
+    key = posixpath.normpath("/" + path.removeprefix(url).lstrip("/"))
+    return (url + key).rstrip("/")

@@ -1,4 +1,8 @@
-"""Tar archives. They have no index, so one pass keeps all text and each image's size."""
+"""Tar archives.
+
+A tar has no index, and a compressed one cannot be read from the middle. So one pass over it keeps
+all its text and each image's size. Other files, such as Parquet, are sought again to be read.
+"""
 
 import io
 import lzma
@@ -7,104 +11,114 @@ import tarfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.files import to_utf8
-from anchorsmith.storage import paths
-from anchorsmith.storage.archive import LONGEST_IMAGE_BYTES, Archive
-from anchorsmith.storage.base import size_in
-from anchorsmith.storage.image_header import IMAGE_SUFFIXES
+from anchorsmith.storage.archive import Archive
+from anchorsmith.storage.base import OpenFile, size_in
+from anchorsmith.storage.image_header import UNKNOWN_SIZE, ImageSize, is_image
 from anchorsmith.storage.limits import Limits
 
 DAMAGE = (tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RecursionError)
-
-
 SNIFFED_BYTES = 512
+LARGEST_IMAGE_BYTES = 134_217_728
 
 
 class Tar(Archive):
-    def __init__(self, path: str, open_file: Callable[[], Any], limits: Limits) -> None:
+    def __init__(self, path: str, open_file: Callable[[], BinaryIO], limits: Limits) -> None:
         super().__init__(path, limits)
-        self._open_file, self._kept_bytes = open_file, 0
+        self._open_file = open_file
+        self._text_bytes = 0
         self._contents: dict[str, bytes] = {}
-        self._others: dict[str, tarfile.TarInfo] = {}
-        """Neither text nor images. Of these `_contents` has the start alone."""
-        self._sizes: dict[str, tuple[int, int]] = {}
+        """All of each text file, nothing of an image, and the start of any other file."""
+        self._binaries: dict[str, tarfile.TarInfo] = {}
+        self._image_sizes: dict[str, ImageSize] = {}
         self._links: dict[str, str] = {}
         try:
             with open_file() as file:
                 self._scan(file)
         except DAMAGE as error:
             raise self._damaged(" ".join(str(error).split())) from None
-        self._index({*self._contents, *self._links})
+        self._list_members(self._contents | self._links)
 
-    def image_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
-        return [self._sizes.get(self._target(path), (0, 0)) for path in paths]
-
-    def _read(self, path: str, head: int | None) -> bytes:
-        if (target := self._target(path)) in self._others and not head:
-            with self.stream(path) as (member, size):
-                self.limits.check("max_file_bytes", size, f"the size of {path}")
-                return bytes(member.read())
-        return self._contents[target][:head]
+    def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:
+        return [self._image_sizes.get(self._follow(path), UNKNOWN_SIZE) for path in paths]
 
     @contextmanager
-    def stream(self, path: str) -> Iterator[tuple[Any, int]]:
-        if not (member := self._others.get(target := self._target(path))):
-            yield io.BytesIO(self._contents[target]), len(self._contents[target])
-            return
-        with self._open_file() as file, tarfile.open(fileobj=file) as archive:
-            yield archive.extractfile(member), member.size
+    def stream(self, path: str) -> Iterator[OpenFile]:
+        path = self._follow(path)
+        member = self._binaries.get(path)
+        if member:
+            with self._open_file() as file, tarfile.open(fileobj=file) as archive:
+                yield archive.extractfile(member), member.size
+        else:
+            text = self._contents[path]
+            yield io.BytesIO(text), len(text)
 
-    def _target(self, path: str) -> str:
-        if (target := self._links.get(path, path)) not in self._contents:
+    def _read_member(self, path: str, head: int | None) -> bytes:
+        path = self._follow(path)
+        if head or path not in self._binaries:
+            return self._contents[path][:head]
+        with self.stream(path) as (member, size):
+            self.limits.check("max_file_bytes", size, path)
+            return bytes(member.read())
+
+    def _follow(self, path: str) -> str:
+        """The member that `path` links to, or else `path` itself."""
+        target = self._links.get(path, path)
+        if target not in self._contents:
             raise InputError(Reason.NOT_FOUND, f"{path} is a link to no file of the archive")
         return target
 
-    def _scan(self, file: Any) -> None:
-        stored, limits, name = file.seek(0, io.SEEK_END), self.limits, self.path
+    def _scan(self, file: BinaryIO) -> None:
+        limits = self.limits
+        path = self.path
+        stored_bytes = file.seek(0, io.SEEK_END)
         file.seek(0)
 
-        class Header(tarfile.TarInfo):
+        class CheckedHeader(tarfile.TarInfo):
             """tarfile reads an extended header whole, so its size is checked as it is parsed."""
 
             def __setattr__(self, key: str, value: Any) -> None:
                 if key == "size":
-                    limits.check_expansion(value, stored, name)
+                    limits.check_expansion(value, stored_bytes, path)
                 super().__setattr__(key, value)
 
-        with tarfile.open(fileobj=file, tarinfo=Header) as archive:
+        with tarfile.open(fileobj=file, tarinfo=CheckedHeader) as archive:
             for count, member in enumerate(archive, 1):
-                limits.check("max_files", count, f"the number of files in {name}")
-                limits.check_expansion(member.offset_data + member.size, stored, name)
+                limits.check("max_files", count, path)
+                limits.check_expansion(member.offset_data + member.size, stored_bytes, path)
                 self._keep(archive, member)
             self._check_end(archive)
 
-    def _keep(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> None:
-        path, suffix = self._member_path(member.name), paths.suffix(member.name)
+    def _keep(self, archive: Any, member: tarfile.TarInfo) -> None:
+        path = self._member_path(member.name)
         if member.issym() or member.islnk():
+            # A symbolic link starts from its own folder, and a hard link from the top.
             home = posixpath.dirname(member.name) if member.issym() else ""
             self._links[path] = self._member_path(posixpath.join(home, member.linkname))
-        elif member.isfile() and (content := archive.extractfile(member)):
-            if suffix in IMAGE_SUFFIXES:
-                self._contents[path], self._sizes[path] = (
-                    b"",
-                    size_in(content.read(LONGEST_IMAGE_BYTES)),
-                )
-            elif _is_text(start := content.read(SNIFFED_BYTES)):
-                self._kept_bytes += member.size
-                self.limits.check("max_file_bytes", self._kept_bytes, f"the text in {self.path}")
-                self._contents[path] = start + content.read()
-            else:
-                self._contents[path], self._others[path] = start, member
+        if not member.isfile():
+            return
+        file = archive.extractfile(member)
+        if is_image(path):
+            self._contents[path] = b""
+            self._image_sizes[path] = size_in(file.read(LARGEST_IMAGE_BYTES))
+            return
+        content = file.read(SNIFFED_BYTES)
+        if b"\0" in to_utf8(content) or content.startswith(b"PAR1"):
+            self._binaries[path] = member
+        else:
+            self._text_bytes += member.size
+            self.limits.check("max_file_bytes", self._text_bytes, f"the text in {self.path}")
+            content += file.read()
+        self._contents[path] = content
 
     def _check_end(self, archive: Any) -> None:
-        """tarfile takes a cut or garbled header for the end, which would drop files silently."""
-        block = tarfile.BLOCKSIZE
-        if archive.fileobj.tell() != archive.offset + block or any(archive.fileobj.read(1 << 20)):
+        """tarfile takes a cut or garbled header for the end, which would drop files silently.
+
+        At the true end, it has read one whole block, and only zeros follow.
+        """
+        file = archive.fileobj
+        if file.tell() != archive.offset + tarfile.BLOCKSIZE or any(file.read(1 << 20)):
             raise self._damaged("it is cut short or damaged")
-
-
-def _is_text(start: bytes) -> bool:
-    return b"\0" not in to_utf8(start) and not start.startswith(b"PAR1")

@@ -11,28 +11,36 @@ from anchorsmith.storage.base import Kind, Storage, refuse_pointer
 class Tree:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self.refusal: InputError | None = None
-        """The first place that was tried and lay outside the roots."""
-        self._walked: dict[str, list[str]] = {}
-        self._grouped: tuple[list[str], dict[tuple[str, str], list[str]]] = [], {}
         self.kind = cache(self._kind)
+        self.refusal: InputError | None = None
+        """For the first place that was tried and lay outside the roots."""
+        self._walked: dict[str, list[str]] = {}
+        self._last_files: list[str] = []
+        self._last_groups: paths.Groups = {}
 
     def files(self, folder: str) -> list[str]:
         """Every file below `folder`, sorted."""
         prefix = paths.inside(folder)
+        # A folder above this one may have been walked already.
         for slash in re.finditer("/", prefix):
-            if below := paths.below(self._walked.get(prefix[: slash.end()], []), folder):
-                return below
+            known = paths.below(self._walked.get(prefix[: slash.end()], []), folder)
+            if known:
+                return known
         if self.kind(folder) != "folder":
             return []
         self._walked[prefix] = self.storage.walk(folder)
         return self._walked[prefix]
 
-    def grouped(self, files: list[str]) -> dict[tuple[str, str], list[str]]:
-        """`paths.grouped`. Planning mostly asks it of the same files, so one answer is kept."""
-        if files != self._grouped[0]:
-            self._grouped = files.copy(), paths.grouped(files)
-        return {key: members.copy() for key, members in self._grouped[1].items()}
+    def groups(self, folder: str) -> paths.Groups:
+        """Every file below `folder`, by its own folder and suffix."""
+        return self.grouped(self.files(folder))
+
+    def grouped(self, files: list[str]) -> paths.Groups:
+        """`paths.grouped`. Planning mostly asks about the same files, so one answer is kept."""
+        if files != self._last_files:
+            self._last_files = files.copy()
+            self._last_groups = paths.grouped(files)
+        return {key: members.copy() for key, members in self._last_groups.items()}
 
     def read(self, path: str, head: int | None = None) -> bytes:
         data = next(self.storage.read([path], head))
@@ -40,7 +48,7 @@ class Tree:
         return data
 
     def _kind(self, path: str) -> Kind | None:
-        """For a place that may not be the one meant: outside the roots, there is nothing."""
+        """Planning tries places that may not be meant. Outside the roots, it finds nothing."""
         try:
             return self.storage.kind(path)
         except InputError as error:

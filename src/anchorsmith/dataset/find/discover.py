@@ -1,23 +1,19 @@
-"""Works out what a source holds."""
+"""Works out what a source holds: its format, its splits, and what its rows mean."""
 
 import re
 from collections import Counter
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
 
 from anchorsmith import formats
 from anchorsmith.dataset.find import splits
 from anchorsmith.dataset.find.images import image_stem
 from anchorsmith.dataset.find.lookalikes import sort_out
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import InputError, Reason, ambiguous
 from anchorsmith.files import to_utf8
-from anchorsmith.formats.base import Hints, Layout, Unreadable
-from anchorsmith.formats.recognise import HEAD_BYTES, heads, recognise
+from anchorsmith.formats.base import Hints, Layout
+from anchorsmith.formats.recognise import HEAD_BYTES, FilesByName, heads, recognise
 from anchorsmith.formats.splits import UNSPLIT
-from anchorsmith.formats.text import NUMBER, numbered_lines
+from anchorsmith.formats.text import NUMBER, first_lines
 from anchorsmith.storage import paths
-from anchorsmith.storage.base import LFS_POINTER
 from anchorsmith.storage.tree import Tree
 
 FILES_SAMPLED = 64
@@ -27,146 +23,130 @@ NUMBER_THE_COLUMNS = (
 )
 
 
-def discover(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
-    """`format_name` is empty unless the user gave one."""
-    if tree.kind(source) == "file":
-        layout = _of_file(tree, source, format_name, hints)
-    else:
-        layout = _of_tree(tree, source, format_name, hints)
-    many_files = sum(map(len, layout.splits.values())) > len(layout.splits)
-    layout.hints = replace(
-        layout.hints, columns=hints.columns, box_layout=hints.box_layout, many_files=many_files
-    )
-    layout.hints = _settled(layout, tree)
+def discover(tree: Tree, source: str, format_name: str, given: Hints) -> Layout:
+    """`format_name` and `given` are what the user said. The name is empty if they gave none."""
+    lay_out = _lay_out_file if tree.kind(source) == "file" else _lay_out_folder
+    layout = lay_out(tree, source, format_name, given)
+    files = [path for members in layout.splits.values() for path in members]
+    hints = layout.hints
+    hints.columns = given.columns
+    hints.box_layout = given.box_layout
+    hints.many_files = len(files) > len(layout.splits)
+
+    settle = formats.load(layout.format).settle
+    if settle:
+        sample = heads(tree.storage, paths.spread(files, FILES_SAMPLED))
+        settle(list(map(_whole_lines, sample)), hints)
     splits.look_inside(tree, layout)
     return layout
 
 
-def _settled(layout: Layout, tree: Tree) -> Hints:
-    """The layout's hints, with what a sample from all over the dataset says about its rows."""
-    if not (settle := formats.load(layout.format).settle):
-        return layout.hints
-    files = [path for members in layout.splits.values() for path in members]
-    sample = files[:: len(files) // FILES_SAMPLED + 1]
-    starts = [
-        head.rpartition(b"\n")[0] if len(head) == HEAD_BYTES else head
-        for head in heads(tree.storage, sample)
-    ]
-    try:
-        return settle(list(map(to_utf8, starts)), layout.hints)
-    except Unreadable as error:
-        raise InputError(Reason.AMBIGUOUS_DATASET, str(error)) from None
+def _whole_lines(head: bytes) -> bytes:
+    text = to_utf8(head)
+    return text.rpartition(b"\n")[0] if len(head) == HEAD_BYTES else text
 
 
-def _find(
-    tree: Tree, source: str, files: list[str], format_name: str, hints: Hints
-) -> dict[str, list[str]]:
-    told = [format_name] if format_name else []
-    if hints.columns and not told:
-        told = [name for name in formats.NAMES if formats.load(name).has_columns]
-    found = recognise(tree, files, told or formats.NAMES, hints)
-    if not found and format_name and (members := _by_suffix(files, format_name)):
-        # The user named the format, so its reader gets to say what is wrong with the files.
-        found = {format_name: members}
-    if not found:
-        if files == [source] and not to_utf8(next(heads(tree.storage, files))).strip():
-            raise InputError(Reason.NO_BOXES, f"no boxes at {source}: the file is empty")
-        starts = tree.storage.read([p for p in files[:: len(files) // 20 + 1] if "." in p[-9:]], 64)
-        if any(head.startswith(LFS_POINTER) for head in starts):
-            raise InputError(
-                Reason.NO_BOXES, f"{source} holds Git LFS pointers; run `git lfs pull`"
-            )
-        raise _nothing_in(tree, source, files, format_name, hints)
-    return found
+def _lay_out_file(tree: Tree, path: str, format_name: str, given: Hints) -> Layout:
+    if format_name or not given.columns:
+        for name in [format_name] if format_name else formats.NAMES:
+            described = formats.load(name).lay_out_file(tree, path)
+            if described:
+                return described
+    name = format_name or next(iter(_annotations(tree, path, [path], "", given)))
+    hints = formats.load(name).hints_near(tree, paths.parent(path), [path])
+    return Layout(name, {UNSPLIT: [path]}, hints=hints)
 
 
-def _of_tree(tree: Tree, source: str, format_name: str, hints: Hints) -> Layout:
-    found = _find(tree, source, tree.files(source), format_name, hints)
+def _lay_out_folder(tree: Tree, folder: str, format_name: str, given: Hints) -> Layout:
+    found = _annotations(tree, folder, tree.files(folder), format_name, given)
     notes = {}
+    declared = {}
     for name, files in found.items():
-        found[name], notes[name] = sort_out(tree, files, name, source)
-    declared = {n: formats.load(n).lay_out_folder(tree, source, found[n]) for n in found}
+        found[name], notes[name] = sort_out(tree, files, name, folder)
+        declared[name] = formats.load(name).lay_out_folder(tree, folder, found[name])
+
     described = [name for name, layout in declared.items() if layout and layout.described]
-    name = described[0] if described else _one_of(tree, source, found, hints)
-    format_, files = formats.load(name), found[name]
-    layout = declared[name] or Layout(name, {}, hints=format_.hints_near(tree, source, files))
-    layout.splits = layout.splits or splits.by_path(
-        tree, files, source, format_.per_image, layout.notes
-    )
+    name = described[0] if described else _fullest_format(tree, folder, found, given)
+    format_ = formats.load(name)
+    files = found.pop(name)
+    layout = declared[name] or Layout(name, {}, hints=format_.hints_near(tree, folder, files))
+    if not layout.splits:
+        layout.splits = splits.by_path(tree, files, folder, format_.per_image, layout.notes)
     layout.notes += notes[name]
-    if others := [other for other in found if other != name]:
+    if found:
         layout.notes.append(
-            f"read the {name} files and not the {', '.join(others)} ones; --format picks another"
+            f"read the {name} files and not the {', '.join(found)} ones; --format picks another"
         )
     return layout
 
 
-def _of_file(tree: Tree, path: str, format_name: str, hints: Hints) -> Layout:
-    for name in [format_name] if format_name else () if hints.columns else formats.NAMES:
-        if layout := formats.load(name).lay_out_file(tree, path):
-            return layout
-    name = format_name or next(iter(_find(tree, path, [path], "", hints)))
-    near = formats.load(name).hints_near(tree, paths.parent(path), [path])
-    return Layout(name, {UNSPLIT: [path]}, hints=near)
+def _annotations(
+    tree: Tree, source: str, files: list[str], format_name: str, given: Hints
+) -> FilesByName:
+    """Returns the annotation files by their format. Raises if there are none."""
+    found = recognise(tree, files, [format_name] if format_name else formats.NAMES, given)
+    if found:
+        return found
+    if format_name:
+        # The user named the format, so its reader gets to say what is wrong with the files.
+        format_ = formats.load(format_name)
+        members = format_.select([path for path in files if paths.suffix(path) in format_.suffixes])
+        if members:
+            return {format_name: members}
+    raise InputError(Reason.NO_BOXES, _why_nothing(tree, source, files, format_name, given))
 
 
-def _by_suffix(files: list[str], name: str) -> list[str]:
-    format_ = formats.load(name)
-    return format_.select([path for path in files if paths.suffix(path) in format_.suffixes])
-
-
-def _one_of(tree: Tree, folder: str, found: dict[str, list[str]], hints: Hints) -> str:
-    """The format that covers every image of the others, with the fewest repeats."""
+def _fullest_format(tree: Tree, folder: str, found: FilesByName, given: Hints) -> str:
+    """Returns the format that covers every image of the others, with the fewest repeats."""
     if len(found) == 1:
         return next(iter(found))
-    images = {name: _image_stems(tree, name, files, hints) for name, files in found.items()}
+    images = {name: _image_stems(tree, name, files, given) for name, files in found.items()}
     everything = set().union(*images.values())
-    if covering := [name for name in found if len(set(images[name])) == len(everything)]:
+    covering = [name for name in found if set(images[name]) == everything]
+    if covering:
         return min(covering, key=lambda name: len(images[name]))
     listing = "; ".join(
         f"{name} for {len(images[name]):,} images ({paths.relative(files[0], folder)})"
         for name, files in found.items()
     )
-    raise InputError(
-        Reason.AMBIGUOUS_DATASET,
-        f"{folder} holds formats that cover different images: {listing}. Choose one with --format",
+    raise ambiguous(
+        f"{folder} holds formats that cover different images: {listing}. Choose one with --format"
     )
 
 
-def _image_stems(tree: Tree, name: str, files: list[str], hints: Hints) -> list[str]:
+def _image_stems(tree: Tree, name: str, files: list[str], given: Hints) -> list[str]:
     format_ = formats.load(name)
     if format_.per_image:
         return [image_stem(paths.stem(path)) for path in files]
-    stems: list[str] = []
-    for path in files:
-        with suppress(Unreadable), format_.opened(tree.storage, path) as (content, _):
-            stems += map(image_stem, format_.read(content, hints).images.names[:])
-    return stems
+    in_files = (splits.images_in(tree, format_, path, given) for path in files)
+    return [image_stem(written) for images in in_files for written in images.names[:]]
 
 
-def _nothing_in(
-    tree: Tree, source: str, files: list[str], format_name: str, hints: Hints
-) -> InputError:
-    kinds = Counter(paths.suffix(path) for path in files).most_common(6)
-    contents = ", ".join(f"{n:,} {'.' + kind if kind else 'without a suffix'}" for kind, n in kinds)
+def _why_nothing(tree: Tree, source: str, files: list[str], format_name: str, given: Hints) -> str:
+    if files == [source] and not to_utf8(next(heads(tree.storage, files))).strip():
+        return f"no boxes at {source}: the file is empty"
+    suffixes = dict(Counter(map(paths.suffix, files)).most_common(6))
+    contents = ", ".join(
+        f"{count:,} {'.' + suffix if suffix else 'without a suffix'}"
+        for suffix, count in suffixes.items()
+    )
     sought = format_name or "a format that anchorsmith reads"
     message = f"found no annotations in {sought} at {source}; files there: {contents or 'none'}"
-    if example := _row_of_numbers(tree, files):
-        message += f". {example}. " + (
-            "Your columns give no box there" if hints.columns else NUMBER_THE_COLUMNS
-        )
-    if dict(kinds).keys() & {"zip", "tar", "gz", "xz", "tgz"}:
+    example = _row_of_numbers(tree, files)
+    if example:
+        advice = "Your columns give no box there" if given.columns else NUMBER_THE_COLUMNS
+        message += f". {example}. {advice}"
+    if suffixes.keys() & {"zip", "tar", "gz", "xz", "tgz"}:
         message += ". To read an archive, point at it"
-    return InputError(Reason.NO_BOXES, message)
+    return message
 
 
 def _row_of_numbers(tree: Tree, files: list[str]) -> str:
-    """A row that `--columns` could read, as it has four numbers outside any JSON."""
+    """Quotes a row that `--columns` could read: one with four numbers outside any JSON."""
     texts = [path for path in files if paths.suffix(path) in ("csv", "tsv", "txt")]
-    some = texts[:: len(texts) // 8 + 1]
-    for path, head in zip(some, heads(tree.storage, some), strict=True):
-        for number, line in islice(numbered_lines(head), 8):
+    for path in paths.spread(texts, 8):
+        for line in first_lines(tree.read(path, HEAD_BYTES)):
             cells = re.split(r"[\s,;|\"()\[\]]+", line)
             if "{" not in line and sum(bool(re.fullmatch(NUMBER, cell)) for cell in cells) >= 4:
-                return f"{paths.name(path)}:{number} has: {line[:120]}"
+                return f"{paths.name(path)} has: {line[:120]}"
     return ""

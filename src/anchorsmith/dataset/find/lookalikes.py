@@ -1,140 +1,126 @@
-"""Files that are in a dataset's format and are not its labels, and labels that do not look it."""
+"""Files that are in a dataset's format and are not its labels, and labels that do not look it.
+
+Files are weighed by their *place*: their folder if each is one image, and else their own path.
+"""
 
 import re
-from collections import Counter, defaultdict
-from itertools import compress
+from collections import defaultdict
 
 from anchorsmith import formats
-from anchorsmith.arrays import Mask
-from anchorsmith.errors import InputError, Reason, printable
+from anchorsmith.dataset.copies import refuse_copies
+from anchorsmith.errors import printable, some_of
 from anchorsmith.formats.base import Layout
 from anchorsmith.formats.splits import OTHER, split_of
-from anchorsmith.results.phrases import some_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
 
-OUTPUTS = re.compile(
-    r"/runs/(detect|train|val|test|segment|pose|obb|predict|track)\b"
-    r"|/det/det\.txt$|(?<![a-z])(preds?|predictions?|detections)(?![a-z])",
-    re.IGNORECASE,
+MODEL_OUTPUT = re.compile(
+    r"(?i)(^|/)runs/(detect|train|val|test|segment|pose|obb|predict|track)\b"
+    r"|(^|/)det/det\.txt$|(?<![a-z])(preds?|predictions?|detections)(?![a-z])"
 )
-VARIANT = re.compile(
-    r"[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b[^/]*", re.I
+COPY_MARK = re.compile(
+    r"(?i)[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b[^/]*"
 )
-SHARD = re.compile(r"(?P<start>.*\D)(?P<number>\d+)-of-(?P<count>\d{1,5})(?!\d)[^/]*$")
+NUMBERED = re.compile(r"(?P<start>.*\D)(?P<number>\d+)-of-(?P<count>\d{1,5})(?!\d)[^/]*$")
 DAMAGED = re.compile(
-    rb"[\0\s]*\Z|\x1f\x8b|PK\x03|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d"
-    rb"|\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|error)",
-    re.IGNORECASE,
+    rb"(?i)[\0\s]*\Z|\x1f\x8b|PK\x03|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d"
+    rb"|\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|error)"
 )
 """The start of a file that is empty, all zeros, compressed, or a server's page of errors."""
 
 
 def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list[str], list[str]]:
-    """The files to read as format `name`, and notes on those that are passed over."""
-    format_, notes = formats.load(name), []
-    places = _by_place(tree, found, folder, format_.per_image)
-    outputs = [place for place in places if OUTPUTS.search(f"/{place}")]
-    if outputs and len(outputs) < len(places):
-        notes.append(f"passed over {some_of(outputs)}, which look like a model's output")
-        places = {place: files for place, files in places.items() if place not in outputs}
+    """Returns the files to read as format `name`, and notes on those that are passed over.
 
-    alike = [
+    A model's predictions are taken out of `found`. Files that were not recognised are put in if
+    they seem to be the dataset's own, so that they are reported as unreadable.
+    """
+    format_ = formats.load(name)
+    per_image = format_.per_image
+    notes = []
+    places = _by_place(tree, found, folder, per_image)
+    outputs = list(filter(MODEL_OUTPUT.search, places))
+    if 0 < len(outputs) < len(places):
+        notes.append(f"passed over {some_of(outputs)}, which look like a model's output")
+        for place in outputs:
+            del places[place]
+
+    with_suffix = {
         path
-        for (_, suffix), members in tree.grouped(tree.files(folder)).items()
+        for (_, suffix), members in tree.groups(folder).items()
         if suffix and suffix in format_.suffixes and members != found
         for path in members
-    ]
-    unknown = format_.select(sorted({*alike} - {*found}) + found[:1]) if alike else []
+    }
+    # What `select` drops may depend on the real files, so one of them goes along.
+    unknown = format_.select(sorted(with_suffix.difference(found)) + found[:1])
     unknown = [path for path in unknown if path != found[0]]
-    splits = set(map(split_of, places))
-    homes = {paths.parent(files[0]) for files in places.values()}
-    patterns = {_name_pattern(path) for path in found if not format_.per_image}
+    has_training = set(map(split_of, places)) & {"train", "trainval", OTHER}
+    homes = {paths.parent(files[0]) for files in places.values() if not per_image}
+    patterns = set() if per_image else set(map(_name_pattern, found))
     passed_over = []
-    for place, files in _by_place(tree, unknown, folder, format_.per_image).items():
-        # Better a clear failure on a damaged training split than a fit to the validation one.
-        lost = split_of(place) == "train" and not splits & {"train", "trainval", OTHER}
-        is_beside = not format_.per_image and paths.parent(files[0]) in homes
+    for place, files in _by_place(tree, unknown, folder, per_image).items():
+        is_beside = paths.parent(files[0]) in homes
         is_named_alike = _name_pattern(files[0]) in patterns
-        if is_beside or is_named_alike:
-            is_damaged = DAMAGED.match(next(tree.storage.read(files, 512)))
-            lost |= bool(is_damaged) or (is_beside and is_named_alike)
-        if lost and not OUTPUTS.search(f"/{place}"):
+        # Better a clear failure on a damaged training split than a fit to the validation one.
+        is_ours = (
+            (split_of(place) == "train" and not has_training)
+            or (is_beside and is_named_alike)
+            or ((is_beside or is_named_alike) and DAMAGED.match(tree.read(files[0], 512)))
+        )
+        if is_ours and not MODEL_OUTPUT.search(place):
             places[place] = files
         elif is_beside:
             passed_over.append(place)
     if passed_over:
         notes.append(f"passed over {some_of(passed_over)}, not recognised as {name}")
-    if sum(map(len, places.values())) == len(found) and not outputs:
-        return found, notes
     return sorted(path for files in places.values() for path in files), notes
 
 
 def _by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
-    """By folder where a file is one image, else by file; relative to the dataset's folder."""
+    """The places are relative to the dataset's folder."""
     if not per_image:
         return {paths.relative(path, folder): [path] for path in files}
-    groups = tree.grouped(files).items()
-    return {
-        paths.relative(home + "/", folder).rstrip("/"): members for (home, _), members in groups
-    }
+    places: dict[str, list[str]] = defaultdict(list)
+    for (home, _), members in tree.grouped(files).items():
+        places[paths.relative(home, folder)] += members
+    return places
 
 
 def _name_pattern(path: str) -> str:
     return re.sub(r"\d+", "0", paths.name(path))
 
 
-def missing_shards(files: list[str], folder: str) -> list[str]:
-    """The gaps among files that are numbered as in `train-00003-of-00010`."""
+def missing_numbers(files: list[str], folder: str) -> list[str]:
+    """Returns the gaps among files that are numbered as in `train-00003-of-00010`."""
     numbers = defaultdict(set)
-    for shard in filter(None, map(SHARD.match, files)):
-        numbers[shard["start"], shard["count"]].add(int(shard["number"]))
+    for file in filter(None, map(NUMBERED.match, files)):
+        numbers[file["start"], file["count"]].add(int(file["number"]))
     absent = []
     for (start, count), present in sorted(numbers.items()):
-        first = int(int(count) in present)
-        gaps = sorted(set(range(first, first + int(count))) - present)
-        absent += [f"{start}{number:0{len(count)}}-of-{count}" for number in gaps]
-    return [printable(paths.relative(path, folder)) for path in absent]
+        # Some programs count from 0, and some from 1.
+        first = int(count) in present
+        for number in range(first, first + int(count)):
+            if number not in present:
+                path = f"{start}{number:0{len(count)}}-of-{count}"
+                absent.append(printable(paths.relative(path, folder)))
+    return absent
 
 
-def refuse_copies(
-    tree: Tree, files: list[str], images: list[str], is_stray: Mask, folder: str
-) -> None:
-    """Two folders of labels for the same images are two versions of the labels.
+def refuse_copied_folders(tree: Tree, files: list[str], images: list[str], folder: str) -> None:
+    """Two folders of per-image files for the same images are two versions of the labels.
 
     A path with a step such as `labels_backup` stands for the same image as the one without it.
     """
-    files = list(compress(files, ~is_stray))
-    meant = [image or file for file, image in zip(files, compress(images, ~is_stray), strict=True)]
-    if any(VARIANT.search(paths.relative(home, folder)) for home, _ in tree.grouped(files)):
-        meant = [f"{VARIANT.sub('', paths.parent(path))}/{paths.name(path)}" for path in meant]
-    if len(set(meant)) == len(meant):
-        return
-    first: dict[str, str] = {}
-    repeats = defaultdict(list)
-    for file, image in zip(files, meant, strict=True):
-        if (other := first.setdefault(image, file)) != file:
-            repeats[paths.parent(file)].append((other, file))
-    sizes = Counter(map(paths.parent, files))
-    for home, pairs in repeats.items():
-        if 4 * len(pairs) > sizes[home]:
-            one, another = (paths.relative(path, folder) for path in pairs[0])
-            raise InputError(
-                Reason.AMBIGUOUS_DATASET,
-                f"{one} and {another} label the same image, as many more do; point at the folder "
-                "of labels that you mean",
-            )
+    meant = [image or file for file, image in zip(files, images, strict=True)]
+    if any(COPY_MARK.search(paths.relative(home, folder)) for home, _ in tree.grouped(files)):
+        meant = [f"{COPY_MARK.sub('', paths.parent(path))}/{paths.name(path)}" for path in meant]
+    refuse_copies(files, meant, folder, share=0.25)
 
 
-def note_pooling(tree: Tree, layout: Layout, chosen: list[str], folder: str) -> list[str]:
-    """For files that are read as one split, though nothing says that they belong together."""
+def note_pooling(tree: Tree, layout: Layout, split: str, folder: str) -> None:
+    """Says so if a split's files lie in several places, though nothing ties those together."""
     per_image = formats.load(layout.format).per_image
-    notes = []
-    for name in chosen if not layout.described else ():
-        places = _by_place(tree, sorted(layout.splits[name]), folder, per_image)
-        if len(places) > 1:
-            notes.append(
-                f"read {some_of(sorted(place or '.' for place in places))} together; "
-                "to read one alone, point at it"
-            )
-    return notes
+    places = _by_place(tree, sorted(layout.splits[split]), folder, per_image)
+    if len(places) > 1:
+        names = some_of(sorted(place or "." for place in places))
+        layout.notes.append(f"read {names} together; to read one alone, point at it")

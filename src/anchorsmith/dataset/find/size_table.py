@@ -1,48 +1,46 @@
 """A CSV table of image sizes, for when the images are not at hand."""
 
 from anchorsmith.dataset.find.images import image_stem
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import ambiguous, bad_dataset
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Unreadable
 from anchorsmith.formats.tables.columns import Roles, box_of, roles_of
 from anchorsmith.formats.tables.sheet import find_header, read_sheet
+from anchorsmith.storage.tree import Tree
 
-Sizes = dict[str, tuple[float, float]]
-"""By the image's name without folder or suffix."""
+SizeTable = dict[str, tuple[float, float]]
+"""Width and height, by the image's name without folder or suffix."""
 
 
-def read_sizes(data: bytes, path: str) -> Sizes | None:
-    """None if the table does not have the columns."""
+def read_sizes(tree: Tree, path: str) -> SizeTable | None:
+    """Returns None if the file does not have the columns."""
     from anchorsmith.formats.tables.cells import numbers
 
-    if not (header := find_header(data := to_utf8(data), _understand)):
+    data = to_utf8(tree.read(path))
+    header = find_header(data, _understand)
+    if not header:
         return None
+    sizes: SizeTable = {}
     try:
-        rows = [
-            row
-            for cells, _, _ in read_sheet(data, header)
-            for row in zip(
-                cells["image"].to_pylist(),
-                *(numbers(cells[side]).tolist() for side in "wh"),
-                strict=True,
-            )
-        ]
+        for columns, _, _ in read_sheet(data, header):
+            widths, heights = (numbers(columns[side]).tolist() for side in "wh")
+            names = columns["image"].to_pylist()
+            for name, width, height in zip(names, widths, heights, strict=True):
+                size = width, height
+                is_usable = name and width > 0 and height > 0
+                if is_usable and sizes.setdefault(image_stem(name.strip()), size) != size:
+                    raise ambiguous(f"{path} gives {name} two different sizes")
     except Unreadable as error:
-        raise InputError(Reason.BAD_DATASET, f"cannot read {path}: {error}") from None
-    sizes: Sizes = {}
-    for name, width, height in rows:
-        size = width, height
-        usable = name and size[0] > 0 and size[1] > 0
-        if usable and sizes.setdefault(image_stem(name.strip()), size) != size:
-            raise InputError(Reason.AMBIGUOUS_DATASET, f"{path} gives {name} two different sizes")
+        raise bad_dataset(f"cannot read {path}: {error}") from None
     return sizes
 
 
 def _understand(cells: list[str]) -> Roles | None:
+    """In a table of boxes, `name` would be the class, and `width` and `height` the box's."""
     roles = roles_of(cells, {})
     places = {
         "image": roles.get("image", roles.get("class", -1)),
         "w": roles.get("image_width", roles.get("w", -1)),
         "h": roles.get("image_height", roles.get("h", -1)),
     }
-    return places if min(places.values()) >= 0 and not box_of(roles) else None
+    return None if -1 in places.values() or box_of(roles) else places

@@ -7,64 +7,67 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F32, F64, U8, U64, Mask, any_in_row
 from anchorsmith.dataset.resize import needs_image_sizes
-from anchorsmith.formats.labels import Floats, Labels, skips_where
+from anchorsmith.formats.labels import Labels, add_skips
 from anchorsmith.formats.skips import Skip
 
 LEAST_INSIDE = 0.499
 """The share of its area that a box must have within its image: half, less rounding."""
-ROUNDING = {True: 1e-4, False: 1e-2}
-"""How far a box may stick out, normalized or in pixels, before its clipping is worth counting."""
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    """One entry for every box that was read."""
+    """Each array has one entry for every box that was read."""
 
     sizes: F32
-    """(2, n) after clipping: in image pixels, or normalized if the labels are."""
+    """(2, boxes) after clipping: in image pixels, or normalized if the labels are."""
     skips: U8
     clipped: Mask
 
 
 def clean(labels: Labels, image_sizes: F64, box_hashes: U64, spec: v1.Spec) -> Cleaned:
-    """`image_sizes` is (images, 2), with 0 where a size is unknown."""
-    corners, count = labels.corners, len(labels.image)
-    known = image_sizes[:, 0] > 0
-    frames = np.where(known, image_sizes.T, np.inf)
+    """Clips the boxes and finds the faulty ones. `image_sizes` is (images, 2), or 0 if unknown."""
+    corners = labels.corners
+    count = len(corners)
+    is_known = image_sizes[:, 0] > 0
+    edges = np.where(is_known, image_sizes.T, np.inf)
+    # A box that sticks out by no more than this is not counted as clipped.
+    rounding = 1e-4 if labels.normalized else 1e-2
+
     sizes = np.empty((2, count), np.float32)
     no_area, clipped = np.zeros((2, count), bool)
     share_inside = np.ones(count)
-    for side in range(2):
-        low, high = corners[:, side], corners[:, side + 2]
-        edge = 1.0 if labels.normalized else frames[side].take(labels.image)
-        whole, within = high - low, np.minimum(high, edge) - np.maximum(low, 0)
+    for axis in range(2):
+        low = corners[:, axis]
+        high = corners[:, axis + 2]
+        edge = 1.0 if labels.normalized else edges[axis].take(labels.image)
+        whole = high - low
+        inside = np.minimum(high, edge) - np.maximum(low, 0)
         no_area |= whole <= 0
-        clipped |= whole - within > ROUNDING[labels.normalized]
-        share_inside *= np.maximum(within, 0) / whole
-        sizes[side] = within
+        clipped |= whole - inside > rounding
+        share_inside *= np.maximum(inside, 0) / whole
+        sizes[axis] = inside
 
+    widths, heights = sizes
     cases = [
         (Skip.NOT_A_NUMBER, any_in_row(~(np.abs(corners) < 1e12))),
         (Skip.NO_AREA, no_area),
-        (Skip.OUTSIDE_IMAGE, (share_inside < LEAST_INSIDE) | (sizes[0] <= 0) | (sizes[1] <= 0)),
+        (Skip.OUTSIDE_IMAGE, (share_inside < LEAST_INSIDE) | (widths <= 0) | (heights <= 0)),
     ]
     if not labels.normalized:
-        cases.append((Skip.NOT_PIXELS, _are_fractions(corners, sizes)))
+        # What is smaller than a pixel, and lies within the first one, holds normalized values.
+        are_fractions = (widths < 1) & (heights < 1)
+        are_fractions[are_fractions] = ~any_in_row(corners[are_fractions] > 1.5)
+        cases.append((Skip.NOT_PIXELS, are_fractions))
     if needs_image_sizes(labels.normalized, spec):
-        cases.append((Skip.NO_IMAGE_SIZE, ~known.take(labels.image)))
-    skips = np.where(labels.skips, labels.skips, skips_where(count, cases))
-    _mark_duplicates(skips, box_hashes + labels.image.astype(np.uint64))
+        cases.append((Skip.NO_IMAGE_SIZE, ~is_known.take(labels.image)))
+    skips = labels.skips.copy()
+    add_skips(skips, cases)
+    _skip_duplicates(skips, box_hashes + labels.image.astype(np.uint64))
     return Cleaned(sizes, skips, clipped)
 
 
-def _are_fractions(corners: Floats, sizes: F32) -> Mask:
-    """Smaller than a pixel and within the first pixel: normalized values, not a box."""
-    fractions: Mask = (sizes[0] < 1) & (sizes[1] < 1)
-    fractions[fractions] = ~any_in_row(corners[fractions] > 1.5)
-    return fractions
-
-
-def _mark_duplicates(skips: U8, hashes: U64) -> None:
+def _skip_duplicates(skips: U8, hashes: U64) -> None:
+    """Keeps the first box of each hash. A plain sort shows quickly that there are mostly none."""
     ordered = np.sort(hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if repeated.size:

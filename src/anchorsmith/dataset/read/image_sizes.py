@@ -7,133 +7,136 @@ import numpy as np
 from anchorsmith import v1
 from anchorsmith.arrays import F64, Indices, any_in_row
 from anchorsmith.dataset.find.images import ImageFinder, image_stem
-from anchorsmith.dataset.find.plan import Shard, find_images
+from anchorsmith.dataset.find.plan import Shard, image_finder
 from anchorsmith.dataset.part import SizeCheck
 from anchorsmith.dataset.resize import needs_image_sizes
-from anchorsmith.errors import InputError, Reason, printable
-from anchorsmith.formats.labels import BoxLayout, Labels, to_corners
+from anchorsmith.errors import bad_dataset, printable
+from anchorsmith.formats.labels import BoxLayout, Images, Labels, to_corners
 from anchorsmith.formats.splits import OTHER, UNSPLIT, split_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.base import NOT_FETCHED
+from anchorsmith.storage.image_header import ImageSize
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.tree import Tree
 
+MEASURED_AT_ONCE = 16_384
 CHECKED_A_BATCH = 8
 SLACK = 0.02
 
 
 class ImageSizes:
     def __init__(self, shard: Shard, spec: v1.Spec, locator: Locator) -> None:
-        self._shard, self._spec, self._locator = shard, spec, locator
+        self._shard = shard
+        self._spec = spec
+        self._locator = locator
 
     def of(self, labels: Labels) -> F64:
-        """(images, 2), with 0 where a size is unknown."""
-        sizes, spec = labels.images.sizes.astype(np.float64), self._spec
-        unknown = any_in_row(~((sizes > 0) & (sizes < 1e9)))
-        sizes[unknown] = 0
-        # Pixel labels want a size even where resizing does not, to be clipped.
-        if labels.normalized and not needs_image_sizes(True, spec):
+        """Returns (images, 2), with 0 where a size is unknown."""
+        spec = self._spec
+        sizes = labels.images.sizes.astype(np.float64)
+        is_unknown = any_in_row(~((sizes > 0) & (sizes < 1e9)))
+        sizes[is_unknown] = 0
+        # Boxes in pixels want a size even where resizing does not, to be clipped.
+        is_needed = needs_image_sizes(labels.normalized, spec)
+        if labels.normalized and not is_needed:
             return sizes
         has_boxes = np.bincount(labels.image, minlength=len(sizes)) > 0
-        wanted = np.flatnonzero(has_boxes & (unknown | (spec.sizes_from == v1.Spec.IMAGES)))
-        pointers: dict[int, str] = {}
-        for some in np.split(wanted, range(16_384, len(wanted), 16_384)) if wanted.size else ():
-            found = {
-                i: path
-                for i, path in zip(some.tolist(), self._paths(labels, some), strict=True)
-                if path
-            }
-            measured = np.reshape(self._measured(list(found.values())), (-1, 2))
-            images, is_known = np.array(list(found), int), measured[:, 0] > 0
-            sizes[images[is_known]] = measured[is_known]
-            pointers |= {
-                image: found[image] for image in images[measured[:, 0] == NOT_FETCHED[0]].tolist()
-            }
-        for image in wanted[sizes[wanted, 0] == 0].tolist() if self._shard.sizes else ():
-            sizes[image] = self._shard.sizes.get(self._stem(labels, image), (0, 0))
+        wanted = np.flatnonzero(has_boxes & (is_unknown | (spec.sizes_from == v1.Spec.IMAGES)))
+
+        pointers = {}
+        for start in range(0, len(wanted), MEASURED_AT_ONCE):
+            some = wanted[start : start + MEASURED_AT_ONCE]
+            found = self._paths(labels.images, some)
+            for image, size in self._measure(found).items():
+                if size == NOT_FETCHED:
+                    pointers[image] = found[image]
+                elif size[0]:
+                    sizes[image] = size
+        if self._shard.sizes:
+            for image in wanted[sizes[wanted, 0] == 0].tolist():
+                sizes[image] = self._shard.sizes.get(self._stem(labels.images, image), 0)
         if wanted.size:
             sizes[sizes[:, 0] == 0] = spec.image_size.width, spec.image_size.height
+
         for image, path in pointers.items():
-            if not sizes[image, 0] and needs_image_sizes(labels.normalized, spec):
-                raise InputError(
-                    Reason.BAD_DATASET,
+            if is_needed and not sizes[image, 0]:
+                raise bad_dataset(
                     f"{path} is a Git LFS pointer, so its size is unknown; run `git lfs pull`, or "
-                    "give --image-size WxH or --image-sizes TABLE.csv",
+                    "give --image-size WxH or --image-sizes TABLE.csv"
                 )
         return sizes
 
     def check(self, labels: Labels, layout: BoxLayout) -> SizeCheck:
-        """Holds a few declared sizes against the images. Fractions are right for either."""
-        declared = labels.images.sizes
-        if labels.normalized or self._spec.sizes_from or not (declared > 0).any():
-            return SizeCheck()
-        tried, checked, contradicted, example = self._few_paths(labels), 0, 0, ""
-        for (image, path), real in zip(
-            tried.items(), self._measured(list(tried.values())), strict=True
-        ):
-            size, corners = (
-                declared[image],
-                to_corners(labels.corners[labels.image == image], layout),
-            )
-            if not (real[0] > 0 and (size > 0).all() and len(corners)):
+        """Holds a few declared sizes against the images. Fractions are right for any size."""
+        check = SizeCheck()
+        if labels.normalized or self._spec.sizes_from or not (labels.images.sizes > 0).any():
+            return check
+        sample = self._sample(labels.images)
+        for image, real in self._measure(sample).items():
+            declared = labels.images.sizes[image]
+            corners = to_corners(labels.corners[labels.image == image], layout)
+            if not (real[0] > 0 and (declared > 0).all() and len(corners)):
                 continue
-            checked += 1
+            check.checked += 1
             # A size from before EXIF's rotation has its sides swapped.
-            if np.allclose(sorted(size), sorted(real), rtol=SLACK):
+            if np.allclose(sorted(declared), sorted(real), rtol=SLACK):
                 continue
+            # The boxes go with the declared size if they reach beyond the image, or if the image
+            # is only a larger copy.
             reach = np.nan_to_num(corners[:, 2:]).max(axis=0) / (1 + SLACK)
-            is_same_shape = abs(size[0] * real[1] / (size[1] * real[0]) - 1) < SLACK
-            if (reach <= size).all() and (
-                (reach > real).any() or (is_same_shape and size[0] < real[0])
-            ):
+            across, down = real / declared
+            is_enlarged = across > 1 and abs(down / across - 1) < SLACK
+            if (reach <= declared).all() and (is_enlarged or (reach > real).any()):
                 return SizeCheck(images_were_resized=True)
-            contradicted += 1
-            example = "{} is {}x{}, and declared as {:g}x{:g}".format(
-                paths.name(path), *real, *size
-            )
-        return SizeCheck(checked, contradicted, printable(example))
+            name = printable(paths.name(sample[image]))
+            text = "{} is {}x{}, and declared as {:g}x{:g}".format(name, *real, *declared)
+            check.contradictions.append(text)
+        return check
 
-    def _few_paths(self, labels: Labels) -> dict[int, str]:
-        if self._shard.images is not None:
-            files = labels.images.files
-            some = range(0, len(files), len(files) // CHECKED_A_BATCH + 1)
-            return {image: path for image in some if (path := self._shard.images[files[image]])}
-        by_name, found = {paths.name(path): path for path in self._shard.some_images}, {}
-        for image, written in enumerate(labels.images.names[:] if by_name else ()):
-            if path := by_name.get(written[written.rfind("/") + 1 :]):
-                found[image] = path
-        # The few images may be of another split, whose files have the same names.
-        splits, folder = {*self._shard.splits, OTHER}, self._shard.folder
-        homes = {
-            image: paths.relative(path, folder).rpartition("/")[0] for image, path in found.items()
+    def _sample(self, images: Images) -> dict[int, str]:
+        """Returns the paths of a few images, by their number."""
+        shard = self._shard
+        if shard.images is not None:
+            return self._paths(images, paths.spread(np.arange(len(images.files)), CHECKED_A_BATCH))
+        # An image of another split may have the same name, so it does not count.
+        splits = {*shard.splits, OTHER}
+        by_name = {
+            paths.name(path): path
+            for path in shard.some_images
+            if UNSPLIT in splits
+            or split_of(paths.relative(paths.parent(path), shard.folder)) in splits
         }
-        return {
-            i: path
-            for i, path in found.items()
-            if UNSPLIT in splits or split_of(homes[i]) in splits
-        }
+        names = map(paths.name, images.names[:] if by_name else ())
+        return {image: by_name[name] for image, name in enumerate(names) if name in by_name}
 
-    def _measured(self, images: list[str]) -> list[tuple[int, int]]:
+    def _measure(self, found: dict[int, str]) -> dict[int, ImageSize]:
         storage, _ = self._locator.locate(self._spec.images or self._shard.source)
-        return storage.image_sizes(images) if images else []
+        return dict(zip(found, storage.image_sizes(list(found.values())), strict=True))
 
-    def _stem(self, labels: Labels, image: int) -> str:
-        if labels.images.names:
-            return image_stem(labels.images.names[image])
-        return paths.stem(self._shard.files[labels.images.files[image]])
+    def _stem(self, images: Images, image: int) -> str:
+        if images.names:
+            return image_stem(images.names[image])
+        return paths.stem(self._shard.files[images.files[image]])
 
-    def _paths(self, labels: Labels, wanted: Indices) -> list[str]:
-        files = labels.images.files[wanted].tolist()
-        if self._shard.images is not None:
-            return [self._shard.images[file] for file in files]
-        if not labels.images.names:
-            return self._finder.of_label_files([self._shard.files[file] for file in files])
-        first, path = int(wanted[0]), self._shard.files[files[0]]
-        names = labels.images.names[first : wanted[-1] + 1]
-        return [self._finder.named(names[image - first], path) for image in wanted.tolist()]
+    def _paths(self, images: Images, wanted: Indices) -> dict[int, str]:
+        """Returns the paths of those `wanted` images that can be found, by their number."""
+        shard = self._shard
+        numbers = wanted.tolist()
+        files = images.files[wanted].tolist()
+        if shard.images is not None:
+            found = [shard.images[file] for file in files]
+        elif images.names:
+            # One slice is much quicker than a name at a time, if they are Arrow's.
+            first = numbers[0]
+            names = images.names[first : numbers[-1] + 1]
+            file = shard.files[files[0]]
+            found = [self._finder.named(names[image - first], file) for image in numbers]
+        else:
+            found = self._finder.of_label_files([shard.files[file] for file in files])
+        return {image: path for image, path in zip(numbers, found, strict=True) if path}
 
     @cached_property
     def _finder(self) -> ImageFinder:
         shard = self._shard
         storage, _ = self._locator.locate(shard.source)
-        return find_images(self._spec, self._locator, Tree(storage), shard.folder, shard.files)
+        return image_finder(self._spec, self._locator, Tree(storage), shard.folder, shard.files)

@@ -1,4 +1,4 @@
-"""Reads one shard."""
+"""Reads one shard: parses its files, finds their images' sizes, and cleans the boxes."""
 
 import gc
 from collections.abc import Iterator
@@ -15,14 +15,14 @@ from anchorsmith.dataset import choice, digest
 from anchorsmith.dataset.find.images import image_stem
 from anchorsmith.dataset.find.plan import Shard
 from anchorsmith.dataset.part import Origins, Part, PartBoxes, Problem
-from anchorsmith.dataset.read.box_layout import settle
-from anchorsmith.dataset.read.cleaning import Cleaned, clean
+from anchorsmith.dataset.read import box_layout
+from anchorsmith.dataset.read.cleaning import clean
 from anchorsmith.dataset.read.image_sizes import ImageSizes
-from anchorsmith.dataset.read.quotes import Quotes
+from anchorsmith.dataset.read.problems import LONGEST_DETAIL, Describer
 from anchorsmith.dataset.resize import to_input_px
-from anchorsmith.errors import InputError, Reason, printable
+from anchorsmith.errors import bad_dataset, printable
 from anchorsmith.formats.base import Unreadable
-from anchorsmith.formats.labels import BoxLayout, Labels, to_corners
+from anchorsmith.formats.labels import BoxLayout, Labels, add_skips, to_corners
 from anchorsmith.formats.skips import CLIPPED, UNREADABLE_FILE, Skip
 from anchorsmith.formats.splits import split_of
 from anchorsmith.formats.text import NOT_UTF8
@@ -31,6 +31,7 @@ from anchorsmith.storage.base import refuse_pointer
 from anchorsmith.storage.locate import Locator
 
 BATCH_BYTES = 4 << 20
+"""Per-image files are parsed this much at a time."""
 RECYCLED_BYTES = 31 << 20
 FINGERPRINTS = 256
 
@@ -39,13 +40,13 @@ def read_shard(shard: Shard, spec: v1.Spec, locator: Locator) -> list[Part]:
     # Once glibc has freed a block this large, it reuses smaller ones and does not map them anew.
     # That spares most page faults, which took a quarter of the time.
     np.empty(RECYCLED_BYTES, np.uint8)
-    # Readers compute with NaN and infinity freely; cleaning then skips those boxes.
-    with np.errstate(all="ignore"), _without_collection():
-        return list(_Reader(shard, spec, locator).parts())
+    # Readers compute with NaN and infinity freely. Cleaning then skips those boxes.
+    with np.errstate(all="ignore"), _without_garbage_collection():
+        return list(ShardReader(shard, spec, locator).parts())
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """Parsing makes millions of objects and no cycles. Searching them would double its time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -56,173 +57,179 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-class _Reader:
+class ShardReader:
+    """A file is known by its place in the shard."""
+
     def __init__(self, shard: Shard, spec: v1.Spec, locator: Locator) -> None:
-        self._shard, self._spec, self._limits = shard, spec, locator.limits
+        self._shard = shard
+        self._spec = spec
         self._storage, _ = locator.locate(shard.source)
-        self._format, self._image_sizes = (
-            formats.load(shard.format),
-            ImageSizes(shard, spec, locator),
-        )
+        self._format = formats.load(shard.format)
+        self._image_sizes = ImageSizes(shard, spec, locator)
 
     def parts(self) -> Iterator[Part]:
-        files, first = self._shard.files, 0
+        files = self._shard.files
         if self._format.streams:
             for place, path in enumerate(files):
                 with self._format.opened(self._storage, path) as (file, size):
-                    yield from self._parse(place, file, [size])
+                    yield from self._read_batch(place, file, [size])
             return
         contents = self._storage.read(files)
-        while batch := _take(contents, BATCH_BYTES if self._format.per_image else 0):
-            for place in range(len(batch)):
-                refuse_pointer(batch[place], files[first + place])
+        room = BATCH_BYTES if self._format.per_image else 0
+        first = 0
+        while first < len(files):
+            batch = _take(contents, room, files[first:])
             sizes = list(map(len, batch))
-            yield from self._parse(first, batch, sizes)
+            yield from self._read_batch(first, batch, sizes)
             first += len(sizes)
 
-    def _parse(self, first: int, batch: Any, sizes: list[int]) -> Iterator[Part]:
-        """`first` is the place of the batch in the shard. Halving finds the unreadable files."""
+    def _read_batch(self, first: int, batch: Any, sizes: list[int]) -> Iterator[Part]:
+        """Reads the files from `first` on. A batch that fails is halved, to find the file."""
+        shard = self._shard
+        name = self._name(first)
         try:
-            labels = self._format.read(batch, self._shard.hints)
+            labels = self._format.read(batch, shard.hints)
         except Unreadable as error:
-            if half := len(sizes) // 2:
-                yield from self._parse(first, batch[:half], sizes[:half])
-                yield from self._parse(first + half, batch[half:], sizes[half:])
+            half = len(sizes) // 2
+            if half:
+                yield from self._read_batch(first, batch[:half], sizes[:half])
+                yield from self._read_batch(first + half, batch[half:], sizes[half:])
             else:
-                problem = Problem(UNREADABLE_FILE, self._name(first), 0, str(error))
+                problem = self._problem(UNREADABLE_FILE, first, 0, str(error))
                 nothing = digest.digest_of(np.zeros(1, np.uint64))
                 yield Part(
-                    self._shard.splits, 1, nothing, problems=[problem], stored_bytes=sizes[0]
+                    shard.splits, nothing, problems=[problem], files=1, stored_bytes=sizes[0]
                 )
             return
         if not (self._format.streams or labels.texts):
+            # This frees a large file's bytes.
             batch.clear()
         labels.images.files = labels.images.files + first
-        self._limits.check("max_boxes", len(labels.image), "the number of boxes")
         self._refuse_garbled_classes(labels)
         image_sizes = self._image_sizes.of(labels)
-        asked = None if self._format.applies_box_layout else self._shard.hints.box_layout
-        layout = settle(labels, image_sizes, asked, self._name(first), not self._format.per_image)
-        whole: dict[str, Any] = {
-            "files": len(sizes),
-            "stored_bytes": sum(sizes),
-            "notes": list(map(printable, labels.notes)),
-            "size_check": self._image_sizes.check(labels, layout),
-        }
-        start, quotes = 0, Quotes(labels.texts, first)
+        asked = None if self._format.applies_box_layout else shard.hints.box_layout
+        layout = box_layout.settle(labels, image_sizes, asked, name, not self._format.per_image)
+
+        describer = Describer(labels.texts, first)
+        is_meant = cache(lambda split: split_of(split) in shard.splits)
+        start = 0
         for piece in labels.pieces():
-            own_sizes = image_sizes[start : (start := start + len(piece.images.files))]
-            if self._shard.inner_splits and piece.images.splits:
-                is_meant = cache(lambda split: split_of(split) in self._shard.splits)
+            own_sizes = image_sizes[start : start + len(piece.images.files)]
+            is_first = not start
+            start += len(own_sizes)
+            if shard.inner_splits and piece.images.splits:
                 wanted = np.fromiter(map(is_meant, piece.images.splits), bool)
-                piece, own_sizes = piece.of_images(wanted), own_sizes[wanted]
-            yield replace(
-                self._part(piece, layout, own_sizes, quotes), file=self._name(first), **whole
-            )
-            whole = {}
+                piece = piece.of_images(wanted)
+                own_sizes = own_sizes[wanted]
+            part = self._part(piece, layout, own_sizes, describer)
+            part.file = name
+            if is_first:
+                part.files = len(sizes)
+                part.stored_bytes = sum(sizes)
+                part.notes = list(map(printable, labels.notes))
+                part.size_check = self._image_sizes.check(labels, layout)
+            yield part
 
     def _refuse_garbled_classes(self, labels: Labels) -> None:
-        """Bytes that did not decode are all alike, so the classes would merge."""
+        """Bytes that did not decode are all alike, so their classes would merge."""
         for place, name in enumerate(labels.class_names):
-            if "\ufffd" in name and (boxes := np.flatnonzero(labels.classes == place)).size:
-                file = self._name(labels.images.files[labels.image[boxes[0]]])
+            if "\ufffd" in name and place in labels.classes:
+                image = labels.image[labels.classes == place][0]
+                file = self._name(labels.images.files[image])
                 if name in self._shard.hints.class_names.values():
                     file = "the list of classes"
-                raise InputError(Reason.BAD_DATASET, f"{file} has the class {name}: {NOT_UTF8}")
+                raise bad_dataset(f"{file} has the class {name}: {NOT_UTF8}")
 
-    def _part(self, written: Labels, layout: BoxLayout, image_sizes: F64, quotes: Quotes) -> Part:
-        spec, labels = self._spec, replace(written, corners=to_corners(written.corners, layout))
+    def _part(
+        self, written: Labels, layout: BoxLayout, image_sizes: F64, describer: Describer
+    ) -> Part:
+        spec = self._spec
+        shard = self._shard
+        labels = replace(written, corners=to_corners(written.corners, layout))
+        files = labels.images.files
         box_hashes = digest.hash_boxes(labels)
         image_hashes = digest.hash_images(labels, box_hashes)
         cleaned = clean(labels, image_sizes, box_hashes, spec)
-        self._choose(labels, cleaned, image_sizes)
-        kept = cleaned.skips == Skip.KEPT
-        counts = np.bincount(cleaned.skips)
-        skips = [Skip(code) for code in np.flatnonzero(counts).tolist() if code != Skip.KEPT]
-        flagged = {skip.reason: cleaned.skips == skip for skip in skips}
-        flagged[CLIPPED] = cleaned.clipped & kept
-        names = labels.images.names or map(
-            self._shard.files.__getitem__, labels.images.files.tolist()
-        )
-        has_boxes = np.bincount(labels.image, minlength=len(image_sizes)) > 0
-        is_used = has_boxes & ~np.isin(labels.images.files, self._shard.strays)
+        skips = cleaned.skips
+        image_px = image_sizes.T.astype(np.float32, order="C")
+
+        add_skips(skips, self._strays(labels))
+        add_skips(skips, choice.by_label(labels, spec, shard.hints.class_names))
+        if spec.min_size or spec.max_size:
+            input_px = to_input_px(cleaned.sizes, labels.normalized, labels.image, image_px, spec)
+            add_skips(skips, choice.by_size(input_px, spec))
+        kept = skips == Skip.KEPT
+
+        reasons = filter(None, np.flatnonzero(np.bincount(skips)).tolist())
+        flagged = {Skip(code).reason: np.flatnonzero(skips == code) for code in reasons}
+        skipped = {reason: len(boxes) for reason, boxes in flagged.items()}
+        flagged[CLIPPED] = np.flatnonzero(cleaned.clipped & kept)
+        problems = []
+        for reason, boxes in flagged.items():
+            # A refusal quotes one, even if the user asked for none.
+            for box in boxes[: max(spec.problems, 1)].tolist():
+                detail = describer.describe(written, box, reason != Skip.UNKNOWN_IMAGE.reason)
+                file = files[labels.image[box]]
+                problems.append(self._problem(reason, file, int(labels.lines[box]), detail))
+
+        names = labels.images.names or map(shard.files.__getitem__, files.tolist())
+        has_boxes = np.bincount(labels.image, minlength=len(files)) > 0
+        is_used = has_boxes & ~np.isin(files, shard.strays)
         return Part(
-            splits=self._shard.splits,
-            files=0,
+            splits=shard.splits,
             digest=digest.digest_of(image_hashes),
-            boxes=_boxes(labels, cleaned, image_sizes, kept),
-            images=len(image_sizes),
-            skipped={skip.reason: int(counts[skip]) for skip in skips},
-            clipped=int(flagged[CLIPPED].sum()),
-            problems=[
-                self._problem(reason, written, box, quotes)
-                for reason, where in flagged.items()
-                for box in np.flatnonzero(where)[: max(spec.problems, 1)].tolist()
-            ],
+            boxes=PartBoxes(
+                sizes=cleaned.sizes.compress(kept, axis=1),
+                normalized=labels.normalized,
+                image=labels.image[kept].astype(np.min_scalar_type(len(files))),
+                image_sizes=image_px,
+                classes=labels.classes[kept].astype(np.min_scalar_type(len(labels.class_names))),
+                class_names=list(labels.class_names),
+            ),
+            images=len(files),
+            skipped=skipped,
+            clipped=len(flagged[CLIPPED]),
+            problems=problems,
             origins=Origins(
-                Origins.pack(names, self._shard.folder), labels.lines[kept] if spec.trim else None
+                Origins.pack(names, shard.folder), labels.lines[kept] if spec.trim else None
             ),
             fingerprints=_fingerprints(labels, image_hashes, has_boxes),
             sizes_digest=digest.digest_of_frames(image_hashes[is_used], image_sizes[is_used]),
         )
 
-    def _choose(self, labels: Labels, cleaned: Cleaned, image_sizes: F64) -> None:
-        spec, shard, cases = self._spec, self._shard, []
+    def _strays(self, labels: Labels) -> Iterator[tuple[Skip, Mask]]:
+        """The boxes of label files whose image is in another split, or nowhere."""
+        shard = self._shard
         if shard.strays and shard.images:
-            elsewhere = [file for file in shard.strays if shard.images[file]]
             files = labels.images.files[labels.image]
-            cases.append((Skip.OTHER_SPLIT, np.isin(files, elsewhere)))
+            yield Skip.OTHER_SPLIT, np.isin(files, [f for f in shard.strays if shard.images[f]])
             # Whoever gives the sizes knows that images are missing.
-            if not (spec.HasField("image_size") or shard.sizes):
-                cases.append((Skip.NO_IMAGE, np.isin(files, shard.strays)))
-        cases += choice.by_label(labels, spec, shard.hints.class_names)
-        if spec.min_size or spec.max_size:
-            frames = image_sizes.T.astype(np.float32)
-            input_px = to_input_px(cleaned.sizes, labels.normalized, labels.image, frames, spec)
-            cases += choice.by_size(input_px, spec)
-        for reason, where in cases:
-            cleaned.skips[where & (cleaned.skips == Skip.KEPT)] = reason
+            if not (self._spec.HasField("image_size") or shard.sizes):
+                yield Skip.NO_IMAGE, np.isin(files, shard.strays)
 
-    def _problem(self, reason: str, written: Labels, box: int, quotes: Quotes) -> Problem:
-        image, line, numbers = written.image[box], int(written.lines[box]), written.corners[box]
-        file = int(written.images.files[image])
-        if not (detail := quotes.row(file, line)):
-            kind = "box" if written.layouts else "corners"
-            detail = (
-                "" if np.isnan(numbers).all() else " ".join([kind, *(f"{n:g}" for n in numbers)])
-            )
-            if written.images.names and reason != Skip.UNKNOWN_IMAGE.reason:
-                detail = f"{detail} in {written.images.names[image]}".strip()
-        return Problem(reason, self._name(file), line, detail)
+    def _problem(self, reason: str, file: int, line: int, detail: str) -> Problem:
+        return Problem(reason, self._name(file), line, printable(detail[:LONGEST_DETAIL]))
 
     def _name(self, file: int) -> str:
         return printable(paths.relative(self._shard.files[file], self._shard.folder))
 
 
-def _take(contents: Iterator[bytes], room: int) -> list[bytes]:
+def _take(contents: Iterator[bytes], room: int, files: list[str]) -> list[bytes]:
+    """Takes the contents of the next `files`, until they fill `room` bytes."""
     batch = []
-    for data in contents:
+    for path, data in zip(files, contents, strict=False):
+        refuse_pointer(data, path)
         batch.append(data)
-        if (room := room - len(data)) <= 0:
+        room -= len(data)
+        if room <= 0:
             break
     return batch
 
 
-def _boxes(labels: Labels, cleaned: Cleaned, image_sizes: F64, kept: Mask) -> PartBoxes:
-    return PartBoxes(
-        sizes=cleaned.sizes.compress(kept, axis=1),
-        normalized=labels.normalized,
-        image=labels.image[kept].astype(np.min_scalar_type(len(image_sizes))),
-        image_sizes=image_sizes.T.astype(np.float32, order="C"),
-        classes=labels.classes[kept].astype(np.min_scalar_type(len(labels.class_names))),
-        class_names=list(labels.class_names),
-    )
-
-
 def _fingerprints(labels: Labels, image_hashes: U64, has_boxes: Mask) -> U64:
-    """Name and content of the images with the lowest hashes: files that overlap share some."""
+    """Hashes the images with the lowest hashes with their names. Files that overlap share some."""
     if not labels.images.names:
-        return np.zeros(0, np.uint64)
+        return image_hashes[:0]
     with_boxes = np.flatnonzero(has_boxes)
     sample = with_boxes[np.argsort(image_hashes[with_boxes])[:FINGERPRINTS]]
     names = [image_stem(labels.images.names[image]) for image in sample.tolist()]

@@ -1,91 +1,74 @@
-"""The images of a table."""
+"""The images of a table. Rows of one name, split and size share an image, wherever they stand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anchorsmith.arrays import F64, Indices, Mask
+from anchorsmith.arrays import F64, Indices
 from anchorsmith.formats.labels import Images
-from anchorsmith.formats.tables.cells import Column, as_text, numbers
+from anchorsmith.formats.tables.cells import Column
 
 
-class _Texts(Sequence[str]):
-    """Leaves texts in Arrow until they are asked for: as Python's, they would outweigh the file."""
+class ArrowTexts(Sequence[str]):
+    """Leaves texts in Arrow until they are asked for. As Python's, they would outweigh the file."""
 
-    def __init__(self, texts: Column, places: Indices) -> None:
-        self._texts, self._places = texts, places
+    def __init__(self, texts: Column) -> None:
+        self._texts = texts
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._texts)
 
     def __getitem__(self, at: Any) -> Any:
-        if isinstance(at, slice):
-            return self._texts.take(self._places[at]).to_pylist()
-        return self._texts[self._places[at]].as_py()
+        found = self._texts[at]
+        return found.to_pylist() if isinstance(at, slice) else found.as_py()
 
 
 class TableImages:
-    """Rows of one name, split and size share an image, wherever in the table they stand."""
+    """Keeps the distinct images of each batch of rows, and merges the batches at the end."""
 
     def __init__(self) -> None:
-        self._names, self._splits = [as_text(None, 0)], [as_text(None, 0)]
-        self._sizes, self._count, self._is_named = [np.zeros((0, 2))], 0, True
-        self.last, self._last_line = 0, 0
+        self._names: list[Column] = []
+        self._splits: list[Column] = []
+        self._sizes: list[F64] = []
+        self._count = 0
 
-    def add(
-        self,
-        columns: Mapping[str, Column],
-        size_roles: tuple[str, ...],
-        used: Mask,
-        lines: Indices,
-        is_one_image: bool,
-    ) -> Indices:
-        """Each row's image, as `merged` takes it."""
-        names, splits = (as_text(columns.get(role), len(lines)) for role in ("image", "split"))
-        if "image" not in columns and is_one_image:
-            self._is_named = False
-        elif "image" not in columns:
-            names = pa.array([f"line {line}" for line in lines.tolist()], names.type)
-        sizes = (
-            np.column_stack([numbers(columns[role]) for role in size_roles])
-            if size_roles
-            else np.zeros((len(lines), 2))
-        )
-        rows = np.flatnonzero(used)
-        firsts, places, _ = _alike(names.take(rows), splits.take(rows), sizes[rows])
-        image = np.zeros(len(lines), np.int32)
-        image[rows] = places + self._count
-        if rows.size and lines[rows[-1]] > self._last_line:
-            self.last, self._last_line = image[rows[-1]], lines[rows[-1]]
+    def add(self, names: Column, splits: Column, sizes: F64) -> Indices:
+        """Returns a provisional number for each row's image."""
+        firsts, places = _distinct(names, splits, sizes)
+        self._names.append(names.take(firsts))
+        self._splits.append(splits.take(firsts))
+        self._sizes.append(sizes[firsts])
+        numbers = places + self._count
         self._count += len(firsts)
-        self._names.append(names.take(rows[firsts]))
-        self._splits.append(splits.take(rows[firsts]))
-        self._sizes.append(sizes[rows[firsts]])
-        return image
+        return numbers
 
     def merged(self) -> tuple[Images, Indices]:
-        """The images, and the place among them of each that `add` gave."""
+        """Returns the images, and the place among them for each provisional number."""
         if not self._count:
             return Images.one_a_file(1), np.zeros(1, np.int32)
+        names = pa.concat_arrays(self._names)
+        splits = pa.concat_arrays(self._splits)
         sizes = np.vstack(self._sizes)
-        firsts, places, texts = _alike(
-            pa.concat_arrays(self._names), pa.concat_arrays(self._splits), sizes
-        )
-        names, splits = (_Texts(each.dictionary, np.array(each.indices)[firsts]) for each in texts)
+        firsts, places = _distinct(names, splits, sizes)
         images = Images(
-            np.zeros(len(firsts), np.int32), sizes[firsts], names if self._is_named else (), splits
+            files=np.zeros(len(firsts), np.int32),
+            sizes=sizes[firsts],
+            names=ArrowTexts(names.take(firsts)),
+            splits=ArrowTexts(splits.take(firsts)),
         )
         return images, places.astype(np.int32)
 
 
-def _alike(names: Column, splits: Column, sizes: F64) -> tuple[Indices, Indices, list[Column]]:
-    """The first row of each image, each row's image, and the two texts as dictionaries."""
-    texts = [pc.dictionary_encode(names), pc.dictionary_encode(splits)]
-    name, split = (np.array(each.indices, np.int64) for each in texts)
+def _distinct(names: Column, splits: Column, sizes: F64) -> tuple[Indices, Indices]:
+    """Returns the first row of each image, and each row's image."""
+    name, split = (
+        np.array(pc.dictionary_encode(each).indices, np.int64) for each in (names, splits)
+    )
     width, height = np.nan_to_num(sizes, posinf=0, neginf=0).astype(np.int64).T
-    keys = ((name * len(texts[1].dictionary) + split) << 32) + width * 65_537 + height
+    # One integer for each row sorts many times as fast as a row of four.
+    keys = ((name * (split.max(initial=0) + 1) + split) << 32) + width * 65_537 + height
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return firsts, places, texts
+    return firsts, places

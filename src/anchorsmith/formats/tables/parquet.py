@@ -1,4 +1,4 @@
-"""Parquet, with a box a row as in CSV, or an image a row as on the Hugging Face Hub."""
+"""Parquet, with a box in each row as in CSV, or an image in each row as on the Hugging Face Hub."""
 
 import io
 from collections.abc import Iterator
@@ -11,13 +11,21 @@ from anchorsmith.environment import load
 from anchorsmith.formats import huggingface
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.labels import Labels
-from anchorsmith.formats.tables.columns import NO_COLUMNS, box_of, roles_of
-from anchorsmith.formats.tables.sheet import Batch
-from anchorsmith.formats.text import values_of
+from anchorsmith.formats.tables.columns import NO_COLUMNS, roles_of, roles_with_box
+from anchorsmith.formats.tables.sheet import TableRows
+from anchorsmith.formats.text import Json, values_of
 from anchorsmith.storage.image_header import image_size
 from anchorsmith.storage.limits import Limits
 
 ROWS_A_BATCH = 32_768
+RECORDS_A_BATCH = 64
+"""Fewer than of plain rows, since each may hold an image."""
+BYTES_A_ROW = 32
+"""The memory that a row takes at least, however well it is compressed."""
+
+
+def recognise(head: bytes, hints: object = None) -> bool:
+    return head.startswith(b"PAR1")
 
 
 def may_declare_splits(source: BinaryIO, hints: Hints) -> bool:
@@ -31,13 +39,12 @@ def read(source: BinaryIO, hints: Hints) -> Labels:
     with _opened(source) as file:
         _check_limits(file.metadata, source.seek(0, io.SEEK_END))
         names = file.schema_arrow.names
-        roles = roles_of(names, hints.columns)
-        if box_of(roles) and roles.keys() >= hints.columns.keys():
-            return to_labels(
-                _batches(file, {role: names[place] for role, place in roles.items()}), False
-            )
+        roles = roles_with_box(names, hints.columns)
+        if roles:
+            name_of_role = {role: names[place] for role, place in roles.items()}
+            return to_labels(_rows(file, name_of_role), is_one_image=False)
         if "objects" in names and not hints.columns:
-            return huggingface.from_records(enumerate(_records(file), 1))
+            return huggingface.from_records(enumerate(_records(file, names), 1))
         raise Unreadable(NO_COLUMNS)
 
 
@@ -55,31 +62,31 @@ def _opened(source: BinaryIO) -> Iterator[Any]:
         raise Unreadable(str(error)) from None
 
 
-def _batches(file: Any, names: dict[str, str]) -> Iterator[Batch]:
-    done = 0
-    for batch in file.iter_batches(
-        ROWS_A_BATCH, columns=list({*names.values()}), use_threads=False
-    ):
-        lines = np.arange(done, done := done + len(batch)) + 1
-        yield {role: batch[name] for role, name in names.items()}, lines, np.zeros(len(lines), bool)
-
-
 def _check_limits(metadata: Any, stored_bytes: int) -> None:
     limits = load(Limits)
-    limits.check("max_boxes", metadata.num_rows, "the number of rows in a Parquet file")
+    limits.check("max_boxes", metadata.num_rows)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    expanded = max(sum(group.total_byte_size for group in groups), metadata.num_rows * 32)
+    expanded = max(sum(group.total_byte_size for group in groups), metadata.num_rows * BYTES_A_ROW)
     limits.check_expansion(expanded, stored_bytes, "a Parquet file")
 
 
-def _records(file: Any) -> Iterator[dict[str, Any]]:
-    wanted = {"objects", "file_name", "width", "height"}
-    if "width" not in file.schema_arrow.names:
-        wanted.add("image")
-    columns = [name for name in file.schema_arrow.names if name in wanted]
-    for batch in file.iter_batches(64, columns=columns, use_threads=False):
+def _rows(file: Any, name_of_role: dict[str, str]) -> Iterator[TableRows]:
+    line = 1
+    wanted = list(set(name_of_role.values()))
+    for batch in file.iter_batches(ROWS_A_BATCH, columns=wanted, use_threads=False):
+        columns = {role: batch[name] for role, name in name_of_role.items()}
+        yield TableRows(columns, line + np.arange(len(batch)), np.zeros(len(batch), bool))
+        line += len(batch)
+
+
+def _records(file: Any, names: list[str]) -> Iterator[Json]:
+    # The images are read only if nothing else gives their sizes.
+    wanted = {"objects", "file_name", "height", "width" if "width" in names else "image"}
+    columns = list(wanted.intersection(names))
+    for batch in file.iter_batches(RECORDS_A_BATCH, columns=columns, use_threads=False):
         for record in batch.to_pylist():
-            if isinstance(image := values_of(record.get("image"), "bytes")[0], bytes):
+            (image,) = values_of(record.get("image"), "bytes")
+            if isinstance(image, bytes):
                 record["width"], record["height"] = image_size(io.BytesIO(image))
             yield record
 
@@ -87,9 +94,9 @@ def _records(file: Any) -> Iterator[dict[str, Any]]:
 FORMAT = Format(
     ("parquet",),
     per_image=False,
-    recognise=lambda head: head.startswith(b"PAR1"),
+    recognise=recognise,
     read=read,
     streams=True,
-    has_columns=lambda head, _: head.startswith(b"PAR1"),
+    has_columns=recognise,
     may_declare_splits=may_declare_splits,
 )

@@ -1,77 +1,89 @@
-"""Text with a box a row, in columns that the user numbers. A negative number counts from the end.
+"""Text with a box in each row, in columns that the user numbers.
 
-With an `image` column one file holds many images, as MOT's do. Without it, each file is one image.
+A negative number counts from the end of the row. With an `image` column one file holds many images,
+as MOT's do. Without it, each file is one image.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from anchorsmith.errors import ambiguous
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
-from anchorsmith.formats.labels import BoxLayout, Labels, are_fractions, to_numbers
-from anchorsmith.formats.shapes import enclosing
+from anchorsmith.formats.labels import Labels, are_fractions, to_numbers
+from anchorsmith.formats.shapes import around_points
 from anchorsmith.formats.skips import Skip
-from anchorsmith.formats.tables.columns import BOXES, NO_COLUMNS, TRUTHS, box_of
+from anchorsmith.formats.tables import columns
 from anchorsmith.formats.tables.sheet import ANY_SEPARATOR, SEPARATORS, SPACES, cells_of
-from anchorsmith.formats.text import lines_of
-from anchorsmith.formats.yolo.reader import select
+from anchorsmith.formats.tables.totals import without_totals
+from anchorsmith.formats.text import lines_of, without_notes
 
-TRIED = (*SEPARATORS, SPACES, ANY_SEPARATOR)
+SEPARATORS_TRIED = (*SEPARATORS, SPACES, ANY_SEPARATOR)
 ROWS_SAMPLED = 12
 """Of each file, to choose a separator."""
-THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
 Row = dict[str, Any]
+"""A line's cells by role. Its coordinates are under `written`, and its four numbers under `box`."""
 
 
-class Columns:
-    """Takes the cell of each role from a line."""
-
+class RowParser:
     def __init__(self, hints: Hints) -> None:
         given = dict(hints.columns)
         points = re.fullmatch(r"([1-9]\d{0,3})-([1-9]\d{0,3})", given.pop("points", ""))
-        box = () if points else box_of(dict.fromkeys(given, 0))
-        are_numbers = all(re.fullmatch(r"-?[1-9]\d{0,3}", place) for place in given.values())
+        box = () if points else columns.box_of(given)
+        are_numbers = all(re.fullmatch(r"-?[1-9]\d{0,3}", number) for number in given.values())
         if not (are_numbers and (points or len(box) == 4)):
-            raise Unreadable(NO_COLUMNS)
-        self._places = {role: int(place) - (int(place) > 0) for role, place in given.items()}
-        self._coordinates = (
-            range(int(points[1]) - 1, int(points[2]))
-            if points
-            else [self._places.pop(role) for role in box]
-        )
+            raise Unreadable(columns.NO_COLUMNS)
+        self.layouts = columns.BOXES.get(box, ())
+
+        # The user counts from 1 or from -1, and Python from 0 or from -1.
+        places = {role: int(number) - (int(number) > 0) for role, number in given.items()}
+        self._coordinates = list(map(places.pop, box))
+        if points:
+            self._coordinates += range(int(points[1]) - 1, int(points[2]))
+        self._places = places
+
         # A class that comes first, before columns counted from the end, may have spaces in it.
-        others = [*self._coordinates, *(p for role, p in self._places.items() if role != "class")]
-        is_open = self._places.get("class") == 0 and max(others, default=0) < 0
-        self._class_ends = min(others) if is_open else None
-        self.layouts: tuple[BoxLayout, ...] = BOXES.get(box, ())
+        others = self._coordinates + [place for role, place in places.items() if role != "class"]
+        self._class_end = None
+        if places.get("class") == 0 and max(others, default=0) < 0:
+            self._class_end = min(others)
 
     def rows(self, data: bytes, separator: str) -> Iterator[tuple[int, Row]]:
-        """Each line's cells by role, with its four numbers under `box`; none if it is short."""
+        """Yields each line's number and row, which is empty if the line is too short."""
         for number, line in enumerate(lines_of(data), 1):
-            if not (line := line.rstrip().rstrip("\x1a")):
+            line = line.rstrip().rstrip("\x1a")
+            if not line:
                 continue
             try:
                 row = self._row(cells_of(line, separator))
             except IndexError:
                 row = {}
-            if not line.lstrip().startswith("#") or _has_box(row):
+            is_comment = line.lstrip().startswith("#") and not _has_box(row)
+            if not is_comment:
                 yield number, row
+
+    def first_boxes(self, files: list[bytes], separator: str) -> list[Row]:
+        """Those of each file's first rows that give a box."""
+        firsts = (islice(self.rows(data, separator), ROWS_SAMPLED) for data in files)
+        return [row for rows in firsts for _, row in rows if _has_box(row)]
 
     def _row(self, cells: list[str]) -> Row:
         row: Row = {role: cells[place].strip() for role, place in self._places.items()}
-        if self._class_ends:
-            row["class"] = " ".join(cells[: self._class_ends])
+        if self._class_end:
+            row["class"] = " ".join(cells[: self._class_end])
         row["written"] = [cells[place] for place in self._coordinates]
-        row["box"] = values = [cell.replace(",", ".") for cell in row["written"]]
-        if not self.layouts:
-            row["box"] = enclosing(zip(values[::2], values[1::2], strict=False))
+        values = [cell.replace(",", ".") for cell in row["written"]]
+        if self.layouts:
+            row["box"] = values
+        else:
+            row["box"] = around_points(zip(values[::2], values[1::2], strict=False))
         return row
 
 
@@ -79,48 +91,49 @@ def _has_box(row: Row) -> bool:
     return bool(row.get("box")) and not np.isnan(to_numbers(row["box"])).any()
 
 
-def _first_boxes(files: list[bytes], columns: Columns, separator: str) -> list[Row]:
-    firsts = (islice(columns.rows(data, separator), ROWS_SAMPLED) for data in files)
-    return [row for rows in firsts for _, row in rows if _has_box(row)]
-
-
 def has_columns(head: bytes, hints: Hints, with_image: bool) -> bool:
     with suppress(Unreadable):
         if ("image" in hints.columns) == with_image:
-            return any(_first_boxes([head], Columns(hints), each) for each in TRIED)
+            parser = RowParser(hints)
+            return any(parser.first_boxes([head], each) for each in SEPARATORS_TRIED)
     return False
 
 
-def settle(files: list[bytes], hints: Hints) -> Hints:
-    """The separator is the first of those by which the most rows give a box."""
-    columns = Columns(hints)
-    found = {each: _first_boxes(files, columns, each) for each in TRIED}
-    separator = max(found, key=lambda each: len(found[each]))
-    marked = [cell for row in found[separator] for cell in row["written"] if "," in cell]
-    if marked and all(map(THOUSANDS.fullmatch, marked)):
-        raise Unreadable(f"{marked[0]} may be thousands or a decimal; write decimals with a point")
-    boxes = to_numbers([value for row in found[separator] for value in row["box"]])
-    return replace(hints, separator=separator, normalized=are_fractions(boxes.reshape(-1, 4)))
+def settle(files: list[bytes], hints: Hints) -> None:
+    """Sets the separator, which is the first of those by which the most rows give a box."""
+    parser = RowParser(hints)
+    rows_by_separator = {each: parser.first_boxes(files, each) for each in SEPARATORS_TRIED}
+    hints.separator = max(rows_by_separator, key=lambda each: len(rows_by_separator[each]))
+    rows = rows_by_separator[hints.separator]
+
+    with_commas = [cell for row in rows for cell in row["written"] if "," in cell]
+    if with_commas and all(re.match(columns.THOUSANDS % ",", cell) for cell in with_commas):
+        raise ambiguous(columns.MAY_BE_THOUSANDS % with_commas[0])
+    boxes = to_numbers([value for row in rows for value in row["box"]])
+    hints.normalized = are_fractions(boxes.reshape(-1, 4))
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    columns, found, named = Columns(hints), Collector(), "image" in hints.columns
+    parser = RowParser(hints)
+    found = Collector()
+    is_named = "image" in hints.columns
     for file, data in enumerate(files):
-        images: dict[tuple[str, str], int] = {}
-        for line, row in columns.rows(data, hints.separator or ANY_SEPARATOR):
+        images = {}
+        for line, row in parser.rows(data, hints.separator or ANY_SEPARATOR):
             name = row.get("image", "")
-            split = row.get("split", "") if named else ""
+            split = row.get("split", "") if is_named else ""
             key = name, split
             if key not in images:
                 size = row.get("image_width"), row.get("image_height")
                 images[key] = found.image(name, *size, file=file, split=split)
-            skip = Skip.CROWD if row.get("crowd", "").lower() in TRUTHS else Skip.KEPT
-            difficult = row.get("difficult", "").lower() in TRUTHS
+            skip = Skip.CROWD if row.get("crowd", "").lower() in columns.TRUTHS else Skip.KEPT
+            difficult = row.get("difficult", "").lower() in columns.TRUTHS
             found.box(images[key], row.get("class", ""), row.get("box"), line, skip, difficult)
-        if not (images or named):
+        if not (images or is_named):
             found.image(file=file)
-    layouts = columns.layouts if named else columns.layouts[:1]
-    return found.labels(named=named, normalized=hints.normalized, layouts=layouts, texts=files)
+    # A few small files are too little to tell a corner from a centre.
+    layouts = parser.layouts if is_named else parser.layouts[:1]
+    return without_totals(found.labels(normalized=hints.normalized, layouts=layouts, texts=files))
 
 
 FORMAT = Format(
@@ -128,7 +141,7 @@ FORMAT = Format(
     per_image=True,
     recognise=lambda _: False,
     read=read,
-    select=select,
+    select=without_notes,
     has_columns=partial(has_columns, with_image=False),
     settle=settle,
 )

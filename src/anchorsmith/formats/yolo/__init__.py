@@ -1,6 +1,7 @@
 """YOLO: its label files, and the files that describe a dataset of them."""
 
 from anchorsmith.formats.base import Format
+from anchorsmith.formats.text import without_notes
 from anchorsmith.formats.yolo import descriptor, meaning, reader
 
 FORMAT = Format(
@@ -8,7 +9,7 @@ FORMAT = Format(
     per_image=True,
     recognise=reader.recognise,
     read=reader.read,
-    select=reader.select,
+    select=without_notes,
     settle=meaning.settle,
     always_normalized=True,
     follows_images=True,

@@ -1,34 +1,20 @@
-"""YOLO: one text file an image, one object a row, in fractions of the image.
+"""YOLO's label files: one for each image, with an object in each row, in fractions of the image.
 
 After the class, a row holds a box (centre and size) or a polygon, of which an oriented box is one.
 A confidence may follow either. Keypoints, an identity or other whole numbers may follow a box.
 `meaning.py` tells those from a polygon where a row alone cannot.
 """
 
-import re
-
 import numpy as np
 
 from anchorsmith.arrays import Mask, any_in_row
 from anchorsmith.formats.base import Hints
-from anchorsmith.formats.labels import (
-    Images,
-    Labels,
-    skips_where,
-    to_corners,
-    to_numbers,
-)
+from anchorsmith.formats.labels import Images, Labels, skips_where, to_corners, to_numbers
 from anchorsmith.formats.rows import Rows, first_rows, split_rows
 from anchorsmith.formats.skips import Skip
 
 LARGEST_FRACTION = 2.0
-"""A box may stick out of its image; a value beyond this is in pixels."""
-
-NOT_LABELS = re.compile(
-    r"/(?:_?classes|predefined_classes|labels|labelmap|readme[^/]*|licen[cs]e|notes?|requirements)"
-    r"\.txt$",
-    re.IGNORECASE,
-)
+"""A box may stick out of its image. A value beyond this is in pixels."""
 
 
 def recognise(head: bytes) -> bool:
@@ -37,41 +23,38 @@ def recognise(head: bytes) -> bool:
         if len(fields) < 5 or np.isnan(numbers).any() or not numbers[0].is_integer():
             continue
         # Five or six pixel values are YOLO gone wrong. Longer rows of them are another format.
-        fractions = np.abs(numbers[1:5]).max() <= LARGEST_FRACTION and b"." in b"".join(fields)
-        if len(fields) <= 6 or fractions:
+        are_fractions = np.abs(numbers[1:5]).max() <= LARGEST_FRACTION and "." in "".join(fields)
+        if len(fields) <= 6 or are_fractions:
             return True
     return False
-
-
-def select(files: list[str]) -> list[str]:
-    return [
-        path for path in files if path[-5].isdigit() or not NOT_LABELS.match(path, path.rfind("/"))
-    ]
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     rows = split_rows(files)
     numbers = rows.columns(0, 6)
-    # A sixth number is a confidence, unless it is out of range or an identity comes before the box.
-    has_identity = (numbers[:, 1] % 1 == 0) & (numbers[:, 2] % 1 != 0)
-    has_extra = (rows.widths == 6) & (has_identity | (np.abs(numbers[:, 5] - 0.5) > 0.5))
-    is_polygon, is_several = _long_rows(rows, hints)
-    class_ids, boxes = numbers[:, 0], numbers[:, 1:5]
-    in_pixels = np.abs(boxes) > LARGEST_FRACTION
+    class_ids, first, second, _, _, sixth = numbers.T
+    boxes = numbers[:, 1:5]
     corners = to_corners(boxes, hints.box_layout or "cxcywh")
+    in_pixels = np.abs(boxes) > LARGEST_FRACTION
 
-    if (polygons := np.flatnonzero(is_polygon)).size:
-        corners[polygons] = rows.enclosing(polygons, 1, (rows.widths[polygons] - 1) // 2)
+    is_polygon, is_several = _long_rows(rows, hints)
+    polygons = np.flatnonzero(is_polygon)
+    if polygons.size:
+        corners[polygons] = rows.around_polygons(polygons)
         in_pixels[polygons] = np.abs(corners[polygons]) > LARGEST_FRACTION
+    is_short = rows.widths < 5
+    corners[is_short] = np.nan
 
+    # A sixth number is a confidence, unless it is out of range or an identity comes before the box.
+    has_identity = (first % 1 == 0) & (second % 1 != 0)
+    has_extra = (rows.widths == 6) & (has_identity | (np.abs(sixth - 0.5) > 0.5))
     has_class = (class_ids >= 0) & (class_ids < 2**31) & (class_ids == np.rint(class_ids))
     ids, classes = np.unique(np.where(has_class, class_ids, 0).astype(int), return_inverse=True)
     cases = (
-        (Skip.MALFORMED, (rows.widths < 5) | ~has_class | is_several),
+        (Skip.MALFORMED, is_short | ~has_class | is_several),
         (Skip.EXTRA_COLUMN, has_extra & ~in_pixels[:, 3]),
         (Skip.NOT_NORMALIZED, any_in_row(in_pixels) & ~any_in_row(np.isinf(boxes))),
     )
-    corners[rows.widths < 5] = np.nan
     return Labels(
         images=Images.one_a_file(len(files)),
         image=rows.files,
@@ -80,16 +63,17 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         class_names=[hints.class_names.get(id_, str(id_)) for id_ in ids.tolist()],
         classes=classes,
         lines=rows.lines,
-        skips=skips_where(len(rows), cases),
+        skips=skips_where(len(corners), cases),
         texts=files,
     )
 
 
 def _long_rows(rows: Rows, hints: Hints) -> tuple[Mask, Mask]:
-    """Which rows are polygons, and which are several boxes that have lost their line ends."""
+    """Returns which rows are polygons, and which are several boxes that lost their line ends."""
     is_polygon: Mask = rows.widths >= 7
-    is_several = np.zeros(len(rows), bool)
+    is_several = np.zeros_like(is_polygon)
     if hints.keypoint_values:
+        # A confidence may follow the keypoints.
         is_polygon &= ~np.isin(rows.widths - 5 - hints.keypoint_values, (0, 1))
     for width in np.unique(rows.widths[is_polygon]):
         these = np.flatnonzero(is_polygon & (rows.widths == width))

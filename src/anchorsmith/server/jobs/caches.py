@@ -18,7 +18,7 @@ def cached_outcome(database: Database, project: str, cache_key: str) -> v1.Job |
     return v1.Job.FromString(data)
 
 
-class ObjectCache:
+class ProjectCache:
     """The storage's `Cache`, for one project. `lua/objects.lua` keeps it within its budget."""
 
     def __init__(self, database: Database, project: str, settings: Settings) -> None:

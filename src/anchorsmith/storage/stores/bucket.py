@@ -5,44 +5,37 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import Any
+from typing import Any, BinaryIO
 
 import obstore
 from obstore.exceptions import BaseError
 
-from anchorsmith.errors import InputError, Reason
+from anchorsmith.errors import InputError, Reason, bad_dataset
 from anchorsmith.storage import paths
-from anchorsmith.storage.base import (
-    IMAGE_HEAD_BYTES,
-    Cache,
-    Kind,
-    Stamp,
-    Storage,
-    Tally,
-    is_litter,
-    size_in,
-)
-from anchorsmith.storage.image_header import HEADER_REVISION, image_size
+from anchorsmith.storage.base import IMAGE_HEAD_BYTES, Kind, OpenFile, Storage, is_litter, size_in
+from anchorsmith.storage.image_header import HEADER_REVISION, UNKNOWN_SIZE, ImageSize, image_size
 from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
-from anchorsmith.storage.stores import traffic
-from anchorsmith.storage.stores.connection import (
-    FAILURES,
-    connect,
-    ours,
-    status_of,
-    translated,
-    variables,
+from anchorsmith.storage.stores import connection
+from anchorsmith.storage.stores.connection import connect, side_by_side, translated
+from anchorsmith.storage.stores.listing import Listing, odd_key_in, stamp_of, tag_of
+from anchorsmith.storage.stores.object_cache import (
+    WHOLE,
+    CacheEntries,
+    ObjectCache,
+    SeenObjects,
+    Stamp,
 )
-from anchorsmith.storage.stores.listing import Listing, odd_key, stamp_of, tag_of
-from anchorsmith.storage.stores.memory import Memory
 from anchorsmith.storage.stores.ranges import Ranges
 
-BATCH_BYTES, BATCH_OBJECTS = 32 << 20, 8192
-BLOCK_BYTES, STREAM_BLOCK_BYTES = 256 << 10, 8 << 20
+BATCH_BYTES = 32 << 20
+BATCH_OBJECTS = 8192
+HEADER_BLOCK_BYTES = 64 << 10
+ARCHIVE_BLOCK_BYTES = 256 << 10
+STREAM_BLOCK_BYTES = 8 << 20
 FETCHED_WHOLE_BYTES = 256 << 20
 """An archive up to this size takes one request, and not one for each of its members."""
-SIZE = struct.Struct("<qq")
+PACKED_SIZE = struct.Struct("<qq")
 
 
 class Bucket(Storage):
@@ -51,132 +44,139 @@ class Bucket(Storage):
         url: str,
         roots: Roots | None,
         limits: Limits,
-        kept: Cache,
-        stamps: dict[str, Stamp],
-        tally: Tally,
+        entries: CacheEntries,
+        seen: SeenObjects,
     ) -> None:
-        """`url` is the bucket alone, such as s3://name. What it lists is added to `stamps`."""
+        """`url` is the bucket alone, such as s3://name. What it lists is added to `seen`."""
         super().__init__(limits)
-        self._url, self._roots, self._stamps = url, roots, stamps
-        self._store, self._kind = connect(url), cache(self._ask_kind)
-        self._traffic = traffic.shared()
+        self._url = url
+        self._roots = roots
+        self._stamps = seen.stamps
+        self._store = connect(url)
+        self._asked_kind = cache(self._ask_kind)
         self._walked: dict[str, list[str]] = {}
-        settings = sorted(variables(url).items())
+        settings = sorted(connection.variables(url).items())
         endpoint = [
             value for name, value in settings if "endpoint" in name or "account_name" in name
         ]
-        self._memory = Memory(kept, str(endpoint), stamps, tally)
+        self._cache = ObjectCache(entries, str(endpoint), seen)
 
     def kind(self, path: str) -> Kind | None:
-        if not (path + "/").startswith(self._url + "/"):
+        if not paths.is_within(path, self._url):
             return None
-        self._key(path)
-        for prefix, files in list(self._walked.items()):
-            if (path + "/").startswith(prefix) and not any(map(is_litter, path.split("/"))):
+        key = self._key(path)
+        # A listing that we have saves a request.
+        for folder, files in list(self._walked.items()):
+            if paths.is_within(path, folder) and not is_litter(key):
                 if paths.below(files, path):
                     return "folder"
-                if path + "/" != prefix:
-                    return "file" if path in self._stamps else None
-        return "file" if path in self._stamps else self._kind(path)
+                if path != folder and path not in self._stamps:
+                    return None
+        return "file" if path in self._stamps else self._asked_kind(path)
 
     def walk(self, folder: str) -> list[str]:
-        def check(count: int) -> None:
-            self.limits.check("max_files", count, f"the number of files in {folder}")
-
-        if known := self._walked.get(paths.inside(folder)):
-            return known
-        prefix, files = self._key(folder), []
+        if self._walked.get(folder):
+            return self._walked[folder]
+        prefix = self._key(folder)
         with translated(folder):
-            listed = Listing(self._store, check).of(prefix)
+            check_count = partial(self.limits.check, "max_files", place=folder)
+            listed = Listing(self._store, check_count).of(prefix)
+        files = []
         for key, stamp in listed.items():
-            below = "/" + key[len(prefix) :]
-            if not (("/." in below or "/_" in below) and any(map(is_litter, below.split("/")))):
-                files.append(path := f"{self._url}/{key}")
+            if not is_litter(key.removeprefix(prefix)):
+                path = f"{self._url}/{key}"
+                files.append(path)
                 self._stamps.setdefault(path, stamp)
         files.sort()
-        self._walked[paths.inside(folder)] = files
+        self._walked[folder] = files
         return files
 
     def read(self, paths: Sequence[str], head: int | None = None) -> Iterator[bytes]:
         for batch in self._batches(paths, head):
-            cut = [path for path in batch if head and self._stamps[path].size > head]
-            found = self._recall(cut, 0, head)
-            found |= self._recall([path for path in batch if path not in found], 0, None)
+            # An object that is no longer than `head` is read whole, and so is cached for later.
+            longer = [path for path in batch if head and self._stamps[path].size > head]
+            found = self._cached(longer, 0, head)
+            found |= self._cached([path for path in batch if path not in found], 0, None)
             yield from map(found.__getitem__, batch)
 
-    def open(self, path: str) -> io.BufferedIOBase:
+    def open(self, path: str) -> BinaryIO:
         if self._stamp(path).size <= FETCHED_WHOLE_BYTES:
             return io.BytesIO(next(self.read([path])))
-        return io.BufferedReader(self._ranges(path), BLOCK_BYTES)
+        return self._in_blocks(path, ARCHIVE_BLOCK_BYTES)
 
     @contextmanager
-    def stream(self, path: str) -> Iterator[tuple[Any, int]]:
-        yield io.BufferedReader(self._ranges(path), STREAM_BLOCK_BYTES), self._stamp(path).size
+    def stream(self, path: str) -> Iterator[OpenFile]:
+        yield self._in_blocks(path, STREAM_BLOCK_BYTES), self._stamp(path).size
 
-    def image_sizes(self, paths: Sequence[str]) -> list[tuple[int, int]]:
-        return [
-            SIZE.unpack(data)
-            for batch in self._batches(paths, IMAGE_HEAD_BYTES)
-            for data in self._memory.recall(f"size {HEADER_REVISION}", batch, self._measure)
-        ]
+    def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:
+        sizes = []
+        for batch in self._batches(paths, IMAGE_HEAD_BYTES):
+            found = self._cache.get(f"size {HEADER_REVISION}", batch, self._measure)
+            sizes += [PACKED_SIZE.unpack(found[path]) for path in batch]
+        return sizes
 
-    def _ranges(self, path: str) -> Ranges:
-        size = self._stamp(path).size
-        return Ranges(lambda start, length: self._recall([path], start, length)[path], size)
+    def _in_blocks(self, path: str, block_bytes: int) -> BinaryIO:
+        def fetch(start: int, length: int) -> bytes:
+            return self._cached([path], start, length)[path]
 
-    def _recall(self, paths: list[str], start: int, length: int | None) -> dict[str, bytes]:
-        what = f"{start} {length}" if length else ""
-        found = self._memory.recall(what, paths, partial(self._get, start=start, length=length))
-        return dict(zip(paths, found, strict=True))
+        return io.BufferedReader(Ranges(fetch, self._stamp(path).size), block_bytes)
 
-    def _measure(self, path: str) -> bytes:
-        head, stored_bytes = self._get(path, 0, IMAGE_HEAD_BYTES), self._stamps[path].size
-        if (size := size_in(head)) == (0, 0) and stored_bytes > len(head):
-            ranges = Ranges(partial(self._get, path), stored_bytes)
-            size = image_size(io.BufferedReader(ranges, BLOCK_BYTES // 4))
-            # The header's parser swallows every error, and this one must fail the job.
-            if ranges.failure:
-                raise ranges.failure
-        return SIZE.pack(*size)
+    def _cached(self, paths: list[str], start: int, length: int | None) -> dict[str, bytes]:
+        """A range of each object, or the whole of it if `length` is None."""
+        part = f"{start} {length}" if length else WHOLE
+        request = partial(self._request, start=start, length=length)
+        return self._cache.get(part, paths, partial(side_by_side, request))
+
+    def _measure(self, paths: list[str]) -> list[bytes]:
+        """Fetches each image's size, packed for the cache."""
+        heads = side_by_side(partial(self._request, start=0, length=IMAGE_HEAD_BYTES), paths)
+        sizes = dict(zip(paths, map(size_in, heads), strict=True))
+        unknown = [path for path in paths if sizes[path] == UNKNOWN_SIZE]
+        sizes.update(zip(unknown, side_by_side(self._measure_long_header, unknown), strict=True))
+        return [PACKED_SIZE.pack(*sizes[path]) for path in paths]
+
+    def _measure_long_header(self, path: str) -> ImageSize:
+        ranges = Ranges(partial(self._request, path), self._stamps[path].size)
+        size = image_size(io.BufferedReader(ranges, HEADER_BLOCK_BYTES))
+        # The header's parser swallows every error, and this one must fail the job.
+        if ranges.failure:
+            raise ranges.failure
+        return size
 
     def _batches(self, paths: Sequence[str], head: int | None) -> Iterator[list[str]]:
-        """As many objects as may be in memory together."""
-        batch, room = list[str](), BATCH_BYTES
+        """As many objects at a time as may be in memory together."""
+        batch = []
+        batch_bytes = 0
         for path in paths:
             size = self._stamp(path).size
-            if not head and size > self.limits.max_file_bytes:
-                self.limits.check("max_file_bytes", size, f"the size of {path}")
+            if not head:
+                self.limits.check("max_file_bytes", size, path)
             batch.append(path)
-            if (room := room - min(size, head or size)) <= 0 or len(batch) == BATCH_OBJECTS:
+            batch_bytes += min(size, head or size)
+            if batch_bytes >= BATCH_BYTES or len(batch) == BATCH_OBJECTS:
                 yield batch
-                batch, room = [], BATCH_BYTES
-        if batch:
-            yield batch
+                batch = []
+                batch_bytes = 0
+        yield batch
 
-    def _get(self, path: str, start: int, length: int | None) -> bytes:
-        if not (stamp := self._stamps[path]).size:
+    def _request(self, path: str, start: int, length: int | None) -> bytes:
+        stamp = self._stamps[path]
+        if not stamp.size:
             return b""
-        key = path[len(self._url) + 1 :]
         options: Any = length and {"range": (start, min(start + length, stamp.size))}
-
-        def request() -> bytes | None:
-            answer = obstore.get(self._store, key, options=options)
-            if answer.attributes.get("Content-Encoding") == "gzip":
-                message = f"{path} is stored with Content-Encoding: gzip; upload it uncompressed"
-                raise InputError(Reason.BAD_DATASET, message)
-            meta = answer.meta
-            is_same = meta["size"] == stamp.size and tag_of(meta) == stamp.tag
-            return bytes(answer.bytes()) if is_same else None
-
         try:
-            if (data := self._traffic.patiently(request)) is not None:
-                return data
-        except FileNotFoundError:
-            pass
-        except FAILURES as error:
-            # No such range: the object has shrunk.
-            if status_of(error) != "416":
-                raise ours(error, path) from None
+            answer = obstore.get(self._store, path[len(self._url) + 1 :], options=options)
+            if answer.attributes.get("Content-Encoding") == "gzip":
+                raise bad_dataset(
+                    f"{path} is stored with Content-Encoding: gzip; upload it uncompressed"
+                )
+            meta = answer.meta
+            if meta["size"] == stamp.size and tag_of(meta) == stamp.tag:
+                return bytes(answer.bytes())
+        except connection.FAILURES as error:
+            # 416 says that there is no such range, so the object has shrunk.
+            if not isinstance(error, FileNotFoundError) and connection.status_of(error) != "416":
+                raise connection.translate(error, path) from None
         raise InputError(
             Reason.DATASET_CHANGED,
             f"{path} was changed or removed while the dataset was read; try again",
@@ -194,20 +194,21 @@ class Bucket(Storage):
         # A shard comes with the stamps of its files, and need not ask about their folder.
         if not key or any(known.startswith(path + "/") for known in list(self._stamps)):
             return "folder"
+        store = connect(self._url, is_first_contact=not self._stamps)
         with translated(path):
             try:
-                if next(iter(obstore.list(self._store, key, chunk_size=1)), None):
+                if next(iter(obstore.list(store, key, chunk_size=1)), None):
                     return "folder"
             except BaseError as error:
-                if odd_key(error):
+                if odd_key_in(error):
                     return "folder"
-                raise
             with suppress(FileNotFoundError):
-                self._stamps[path] = stamp_of(obstore.head(self._store, key))
+                self._stamps[path] = stamp_of(obstore.head(store, key))
                 return "file"
         return None
 
     def _key(self, path: str) -> str:
+        """The path within the bucket. Raises if it lies outside the roots."""
         if self._roots:
             self._roots.check(path)
-        return paths.relative(path + "/", self._url).rstrip("/")
+        return paths.relative(path, self._url)

@@ -10,7 +10,9 @@ from anchorsmith.errors import AnchorsmithError
 class Ranges(io.RawIOBase):
     def __init__(self, fetch: Callable[[int, int], bytes], size: int) -> None:
         """`fetch` takes a start and a length."""
-        self._fetch, self._size, self._at = fetch, size, 0
+        self._fetch = fetch
+        self._size = size
+        self._position = 0
         self.failure: AnchorsmithError | None = None
 
     def readable(self) -> bool:
@@ -20,16 +22,18 @@ class Ranges(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = max((0, self._at, self._size)[whence] + offset, 0)
-        return self._at
+        origin = (0, self._position, self._size)[whence]
+        self._position = max(origin + offset, 0)
+        return self._position
 
     def readinto(self, buffer: Any) -> int:
-        if (length := min(len(buffer), self._size - self._at)) <= 0:
+        length = min(len(buffer), self._size - self._position)
+        if length <= 0:
             return 0
         try:
-            buffer[:length] = self._fetch(self._at, length)
+            buffer[:length] = self._fetch(self._position, length)
         except AnchorsmithError as error:
             self.failure = error
             raise
-        self._at += length
+        self._position += length
         return length
