@@ -82,12 +82,31 @@ def _advice(samples: Samples, settings: Settings, **options: object) -> Anchors:
     return _ssd(np.multiply(result.scales, settings.input_px), list(result.aspect_ratios))
 
 
+def _limited(samples: Samples, settings: Settings) -> Anchors:
+    """The advice, with each aspect ratio clipped to between 1/3 and 3."""
+    advice = _advice(samples, settings)
+    ratios = [np.clip(level, 1 / 3, 3).round(3).tolist() for level in advice["ratios"]]
+    return advice | {"ratios": ratios}
+
+
+def _halfway(samples: Samples, settings: Settings) -> Anchors:
+    """The geometric mean of the stock anchors and the advice, size by size and ratio by ratio."""
+    stock = _stock(samples, settings)
+    advice = _advice(samples, settings)
+    sizes = np.sqrt(np.multiply(stock["sizes"], advice["sizes"])).tolist()
+    levels = zip(stock["ratios"], advice["ratios"], strict=True)
+    ratios = [np.sqrt(np.multiply(*level)).round(3).tolist() for level in levels]
+    return {"sizes": sizes, "ratios": ratios}
+
+
 ARMS: dict[str, Callable[[Samples, Settings], Anchors]] = {
     "stock": _stock,
     "advice": _advice,
     "halved": _halved,
     "centred": _centred,
     "refit": lambda samples, settings: _advice(samples, settings, refit=True),
+    "limited": _limited,
+    "halfway": _halfway,
 }
 
 
