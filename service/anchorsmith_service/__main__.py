@@ -2,10 +2,10 @@
 
 import asyncio
 
+from anchorsmith import logs
 from anchorsmith.environment import load
 from anchorsmith.errors import run_program
-from anchorsmith.server import logs
-from anchorsmith.server.settings import Settings
+from anchorsmith.settings import Settings
 from anchorsmith_service.server import serve
 
 

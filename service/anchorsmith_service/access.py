@@ -12,7 +12,7 @@ import yaml
 from anchorsmith.environment import PREFIX
 from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.files import to_text
-from anchorsmith.server.settings import Settings
+from anchorsmith.settings import Settings
 from anchorsmith.spec import names
 from anchorsmith_service.reloading import Reloading
 
@@ -63,14 +63,16 @@ class Access:
                 f"{PREFIX}TLS_KEY, or {PREFIX}ALLOW_PLAINTEXT=true if a proxy provides TLS"
             )
 
-    def caller(self, metadata: Any) -> Caller:
+    def caller(self, context: Any) -> Caller:
+        """Returns who makes this gRPC call. Raises unless its token is good."""
         if not self.tokens:
             return Caller()
-        header = next((value for key, value in metadata or () if key == "authorization"), "")
+        header = dict(context.invocation_metadata() or ()).get("authorization", "")
         scheme, _, token = header.partition(" ")
         # Looking up a hash takes no longer for a token that is nearly right.
-        if scheme.lower() == "bearer" and (found := self.tokens.value.get(_hash(token))):
-            return found
+        caller = self.tokens.value.get(_hash(token))
+        if caller and scheme.lower() == "bearer":
+            return caller
         problem = "the token is not valid" if header else "this service needs a token"
         raise InputError(Reason.UNAUTHENTICATED, f"{problem}; give one in {PREFIX}TOKEN")
 
@@ -87,15 +89,15 @@ def _callers(path: str, data: bytes) -> dict[str, Caller]:
         ) from None
     callers = {}
     for place, grant in enumerate(grants, 1):
-        if len(grant.token) < SHORTEST_TOKEN if grant.token else len(grant.sha256) != 64:
-            raise invalid(
-                f"entry {place} of {path} needs a token of {SHORTEST_TOKEN}+ characters or a sha256"
-            )
+        entry = f"entry {place} of {path}"
         digest = _hash(grant.token) if grant.token else grant.sha256.lower()
+        if 0 < len(grant.token) < SHORTEST_TOKEN or len(digest) != 64:
+            raise invalid(f"{entry} needs a token of {SHORTEST_TOKEN}+ characters or a sha256")
         if digest in callers:
-            raise invalid(f"entry {place} of {path} repeats a token")
-        if not re.fullmatch(names.PROJECT, project := f"projects/{grant.project}"):
-            raise invalid(f"entry {place} of {path} needs a project of a-z, 0-9, _ and -")
+            raise invalid(f"{entry} repeats a token")
+        project = f"projects/{grant.project}"
+        if not re.fullmatch(names.PROJECT, project):
+            raise invalid(f"{entry} needs a project of a-z, 0-9, _ and -")
         name = printable(grant.name[:128]) or f"unnamed token of {grant.project}"
         callers[digest] = Caller(project, grant.roots, name, grant.read_only)
     return callers

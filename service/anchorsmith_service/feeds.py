@@ -10,9 +10,9 @@ import redis
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError
+from anchorsmith.jobstore.database import CHANGES, Database
 from anchorsmith.results.result import FINISHED
-from anchorsmith.server.jobs.database import CHANGES, Database
-from anchorsmith.server.jobs.store import JobStore
+from anchorsmith_service.jobs import JobStore
 
 REREAD_SECONDS = 1.0
 """Pub/sub only wakes a reader early. It can lose messages, so the job is read again regardless."""
@@ -22,6 +22,8 @@ REPEAT_SECONDS = 5.0
 
 
 class _Feed:
+    """Keeps `latest` up to date for one job. Setting `stale` has it read the job again now."""
+
     def __init__(self, store: JobStore, name: str) -> None:
         self.watchers = 0
         self.stale = asyncio.Event()
@@ -40,9 +42,7 @@ class _Feed:
                 self.latest = job
                 self.updated.set()
                 self.updated = asyncio.Event()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(REREAD_SECONDS):
-                    await self.stale.wait()
+            await _wait(self.stale, REREAD_SECONDS)
 
 
 class Feeds:
@@ -57,7 +57,8 @@ class Feeds:
         is_due = False
         try:
             while True:
-                job, updated = feed.latest, feed.updated
+                job = feed.latest
+                updated = feed.updated
                 if isinstance(job, Exception):
                     raise job
                 if job and job.state in FINISHED:
@@ -66,9 +67,7 @@ class Feeds:
                 if job and (job.revision > after_revision or is_due):
                     after_revision = job.revision
                     yield job
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(REPEAT_SECONDS):
-                        await updated.wait()
+                await _wait(updated, REPEAT_SECONDS)
                 is_due = not updated.is_set()
         finally:
             feed.watchers -= 1
@@ -82,11 +81,18 @@ class Feeds:
                 changes.subscribe(CHANGES)
                 # A connection that does not answer a ping has gone silent.
                 while change := changes.get_message(timeout=QUIET_SECONDS) or _pong(changes):
-                    if change["type"] == "message" and (
-                        feed := self._feeds.get(change["data"].decode(errors="replace"))
-                    ):
+                    if change["type"] != "message":
+                        continue
+                    feed = self._feeds.get(change["data"].decode(errors="replace"))
+                    if feed:
                         loop.call_soon_threadsafe(feed.stale.set)
             time.sleep(REREAD_SECONDS)
+
+
+async def _wait(event: asyncio.Event, most_seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(most_seconds):
+            await event.wait()
 
 
 def _pong(changes: Any) -> Any:

@@ -12,15 +12,16 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2
 from grpc_status import rpc_status
 from redis import OutOfMemoryError, RedisError
 
-from anchorsmith.errors import AnchorsmithError, InputError, Reason, printable
-from anchorsmith.server.jobs.budget import FULL
+from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError, printable
 from anchorsmith_service.access import Access, Caller
+from anchorsmith_service.budget import FULL
 from anchorsmith_service.metrics import CALL_SECONDS
 
 Context = grpc.aio.ServicerContext[Any, Any]
 KINDS = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
 READING = ("Get", "List", "Watch", "Export", "ServerReflection")
 """How the methods that change nothing begin."""
+DELETING = ("Delete", "Cancel", "Purge")
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +33,12 @@ class Gate(grpc.aio.ServerInterceptor):
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
     ) -> Any:
-        handler, method = await continuation(handler_call_details), handler_call_details.method
+        handler = await continuation(handler_call_details)
+        method = handler_call_details.method
         if handler is None or method.startswith("/grpc.health.v1.Health/"):
             return handler
         kind = next(kind for kind in KINDS if getattr(handler, kind))
         behaviour = getattr(handler, kind)
-
         name = method.rpartition("/")[2]
 
         async def reply(request: Any, context: Context) -> Any:
@@ -51,40 +52,44 @@ class Gate(grpc.aio.ServerInterceptor):
             ):
                 async for each in replies:
                     # The token may have been revoked since the stream began.
-                    self._access.caller(context.invocation_metadata())
+                    self._access.caller(context)
                     yield each
 
         return handler._replace(**{kind: stream if handler.response_streaming else reply})
 
     @asynccontextmanager
     async def _guard(self, method: str, request: Any, context: Context) -> AsyncIterator[None]:
-        start, reason, message, caller = time.perf_counter(), None, "", Caller()
+        start = time.perf_counter()
+        caller = Caller()
+        refusal = None
         try:
-            caller = self._access.caller(context.invocation_metadata())
+            caller = self._access.caller(context)
             if caller.read_only and not method.startswith(READING):
                 raise InputError(Reason.READ_ONLY, f"this token may only read, and not {method}")
             yield
         except AnchorsmithError as error:
-            reason, message = error.reason, error.message
+            refusal = error
         except OutOfMemoryError:
-            reason, message = Reason.BUSY, FULL
+            refusal = ServiceError(Reason.BUSY, FULL)
         except RedisError:
-            reason, message = Reason.UNAVAILABLE, "the service cannot use its Redis; try again"
+            refusal = ServiceError(
+                Reason.UNAVAILABLE, "the service cannot use its Redis; try again"
+            )
+
+        reason = refusal and refusal.reason
         code = reason.status if reason else "OK"
         CALL_SECONDS.labels(method, code).observe(time.perf_counter() - start)
+        who = {"caller": caller.token_name, "project": caller.project, "peer": context.peer()}
         if code in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
-            log.warning("refused %s: %s", method, reason, extra=_who(caller, context))
+            log.warning("refused %s: %s", method, reason, extra=who)
         elif reason in (Reason.OVER_BUDGET, Reason.BUSY):
-            log.warning("refused %s: %s", method, message, extra=_who(caller, context))
-        elif method.startswith(("Delete", "Cancel")):
-            name = printable(request.name[:400])
-            log.info("%s %s: %s", method, name, reason or code, extra=_who(caller, context))
-        if reason:
-            await _abort(context, reason, message)
-
-
-def _who(caller: Caller, context: Context) -> dict[str, str]:
-    return {"caller": caller.token_name, "project": caller.project, "peer": context.peer()}
+            log.warning("refused %s: %s", method, refusal, extra=who)
+        elif method.startswith(DELETING):
+            # A purge has filters in the place of a name.
+            what = getattr(request, "name", None) or " ".join(str(request).split())
+            log.info("%s %s: %s", method, printable(what[:400]), reason or code, extra=who)
+        if refusal:
+            await _abort(context, refusal.reason, refusal.message)
 
 
 async def _abort(context: Context, reason: Reason, message: str) -> None:

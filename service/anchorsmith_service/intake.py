@@ -8,46 +8,74 @@ from anchorsmith.spec import names
 from anchorsmith.spec.options import LOCATIONS
 from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.roots import Roots
+from anchorsmith_service.access import Caller
+from anchorsmith_service.catalog import Catalog
 
 MOST_LABELS = 64
+LONGEST_LABEL = 512
+LONGEST_REQUEST_ID = 256
 LONGEST_TIMEOUT_SECONDS = 30 * 24 * 3600
 
 
-def new_job(request: v1.CreateJobRequest, project: str, roots: Roots | None) -> v1.Job:
+def new_job(
+    request: v1.CreateJobRequest, caller: Caller, roots: Roots | None, catalog: Catalog
+) -> v1.Job:
     """`roots` lets the front refuse a path early. The workers enforce them again."""
-    spec = resolve(request.spec)
+    _check_request(request)
+    project = caller.name(request.parent)
+    job = v1.Job(
+        name=f"{project}/jobs/{names.new_id()}",
+        creator=caller.token_name,
+        spec=request.spec,
+        labels=request.labels,
+        upload=request.upload,
+        repin=request.repin,
+        timeout=request.timeout if request.HasField("timeout") else None,
+    )
+    job.create_time.GetCurrentTime()
+
+    def recorded(source: str) -> tuple[str, str]:
+        """Returns the place to read, and the version that `source` names, if it names one."""
+        if not names.is_version(source):
+            return source, ""
+        version = catalog.version(caller.name(source, "datasets", "versions"))
+        if not version.source:
+            raise invalid(f"{version.name} has no record of its source; give the source itself")
+        return version.source, version.name
+
+    spec = job.spec
+    spec.source, job.dataset_version = recorded(spec.source)
+    spec.other, job.other_version = recorded(spec.other)
+    if request.dataset or request.version:
+        if not request.version or spec.other or job.dataset_version:
+            raise invalid(
+                "a dataset needs a version; a comparison takes neither, nor does a source that "
+                "is a version"
+            )
+        job.dataset_version = names.narrowest(project, request.dataset, request.version)
+
+    job.resolved_spec.CopyFrom(resolve(spec))
     if not spec.source:
         raise invalid("the source is empty; name a dataset's folder or file")
+    if roots and not request.upload:
+        for field in LOCATIONS:
+            if location := getattr(spec, field):
+                roots.check(roots.absolute(location))
+    return job
+
+
+def _check_request(request: v1.CreateJobRequest) -> None:
     if request.upload and not re.fullmatch("[0-9a-f]{64}", request.upload):
         raise invalid("upload must be what UploadBoxes returned")
-    if roots and not request.upload:
-        for location in filter(None, (getattr(spec, field) for field in LOCATIONS)):
-            roots.check(roots.absolute(location))
-
-    if len(request.request_id) > 256:
-        raise invalid("request_id must be at most 256 characters")
-    if len(request.labels) > MOST_LABELS or any(
-        not k or len(k + v) > 512 for k, v in request.labels.items()
-    ):
+    if len(request.request_id) > LONGEST_REQUEST_ID:
+        raise invalid(f"request_id must be at most {LONGEST_REQUEST_ID} characters")
+    labels = request.labels
+    longest = max((len(name + value) for name, value in labels.items()), default=0)
+    if len(labels) > MOST_LABELS or "" in labels or longest > LONGEST_LABEL:
         raise invalid(
-            f"give at most {MOST_LABELS} labels, each with a name, of 512 characters at most"
+            f"give at most {MOST_LABELS} labels, each with a name, of {LONGEST_LABEL} characters "
+            "at most"
         )
     seconds = request.timeout.seconds + request.timeout.nanos / 1e9
     if request.HasField("timeout") and not 0.001 <= seconds <= LONGEST_TIMEOUT_SECONDS:
         raise invalid("timeout must be from a millisecond to 30 days")
-    if request.dataset and (not request.version or spec.other):
-        raise invalid("a dataset needs a version, and a comparison takes neither")
-
-    job = v1.Job(
-        name=f"{project}/jobs/{names.new_id()}",
-        spec=request.spec,
-        resolved_spec=spec,
-        labels=request.labels,
-        upload=request.upload,
-        repin=request.repin,
-        timeout=request.timeout if seconds else None,
-    )
-    if request.dataset or request.version:
-        job.dataset_version = names.narrowest(project, request.dataset, request.version)
-    job.create_time.GetCurrentTime()
-    return job

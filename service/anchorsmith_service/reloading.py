@@ -16,33 +16,38 @@ log = logging.getLogger(__name__)
 
 
 class Reloading(Generic[T]):
-    """`parse` takes the files' bytes, and raises `InputError` if they are bad."""
+    """`value` follows the files. `parse` takes their bytes, and raises `InputError` for bad ones.
+
+    Changed files are taken once they have stayed the same for a period, and so are whole.
+    """
 
     def __init__(self, parse: Callable[..., T], *paths: str) -> None:
-        self._parse, self._paths = parse, paths
-        self.value = parse(*(contents := self._read()))
-        self._seen: list[bytes] | str = contents
-        self._tried: list[bytes] | str = contents
+        self._parse = parse
+        self._paths = paths
+        self._first_contents = self._read()
+        self.value = parse(*self._first_contents)
 
     async def run(self) -> None:
+        # None stands for files that cannot be read.
+        before: object = self._first_contents
+        tried = before
         while True:
             await asyncio.sleep(PERIOD_SECONDS)
             try:
-                await asyncio.to_thread(self._look)
-            except InputError as error:
-                log.error("keeping what was loaded before: %s", error)
+                contents = await asyncio.to_thread(self._read)
+            except InputError:
+                contents = None
+            if contents == before and contents != tried:
+                tried = contents
+                await asyncio.to_thread(self._load, contents)
+            before = contents
 
-    def _look(self) -> None:
-        """Files are taken once they have stayed the same for a period, and so are whole."""
-        before = self._seen
+    def _load(self, contents: list[bytes] | None) -> None:
         try:
-            self._seen = self._read()
-        except InputError as error:
-            self._seen = error.message
-        if self._seen == before != self._tried:
-            self._tried = before
-            self.value = self._parse(*self._read() if isinstance(before, str) else before)
+            self.value = self._parse(*(contents or self._read()))
             log.info("reloaded %s", " and ".join(self._paths))
+        except InputError as error:
+            log.error("keeping what was loaded before: %s", error)
 
     def _read(self) -> list[bytes]:
         return [read_whole(path, 1 << 24) for path in self._paths]

@@ -10,16 +10,16 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from anchorsmith.errors import invalid
-from anchorsmith.server.jobs.broker import celery_app
-from anchorsmith.server.jobs.database import open_database
-from anchorsmith.server.jobs.ledger import Ledger
-from anchorsmith.server.jobs.store import JobStore
-from anchorsmith.server.settings import Settings
+from anchorsmith.jobstore.broker import celery_app
+from anchorsmith.jobstore.database import open_database
+from anchorsmith.jobstore.ledger import Ledger
+from anchorsmith.settings import Settings
 from anchorsmith.v1.service_pb2_grpc import add_AnchorServiceServicer_to_server
 from anchorsmith_service import tls
 from anchorsmith_service.access import Access
 from anchorsmith_service.feeds import Feeds
 from anchorsmith_service.gate import Gate
+from anchorsmith_service.jobs import JobStore
 from anchorsmith_service.metrics import serve_metrics
 from anchorsmith_service.servicer import SERVICE, Servicer
 from anchorsmith_service.sweeper import Sweeper
@@ -42,31 +42,33 @@ async def serve(settings: Settings) -> None:
     access = Access(settings)
     certificate = tls.certificate(settings) if settings.tls_cert or settings.tls_key else None
     database = open_database(settings)
-    jobs = JobStore(Ledger(database, celery_app(database.primary)), settings)
+    jobs = JobStore(Ledger(database, celery_app(database.primary)))
     feeds = Feeds(jobs)
     readiness = health.aio.HealthServicer()
     sweeper = Sweeper(database, jobs, readiness)
 
     options = OPTIONS | {"grpc.max_receive_message_length": settings.max_request_bytes}
     server = grpc.aio.server(interceptors=[Gate(access)], options=list(options.items()))
-    add_AnchorServiceServicer_to_server(Servicer(settings, database, jobs, feeds, access), server)
+    add_AnchorServiceServicer_to_server(Servicer(database, jobs, feeds, access), server)
     health_pb2_grpc.add_HealthServicer_to_server(readiness, server)
     names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)
 
     stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        loop.add_signal_handler(number, stopping.set)
     await sweeper.sweep()
     address = _bind(server, settings, tls.credentials(certificate) if certificate else None)
-    if port := settings.metrics_port:
-        serve_metrics(settings.host, port, database, lambda: bool(sweeper.ready), stopping.is_set)
+    if settings.metrics_port:
+        serve_metrics(database, lambda: bool(sweeper.ready), stopping.is_set)
     await server.start()
     log.info("listening on %s", address)
-    loop = asyncio.get_running_loop()
+
     threading.Thread(target=feeds.listen, args=(database, loop), daemon=True).start()
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(w.run()) for w in (sweeper, access.tokens, certificate) if w]
+        periodic = (sweeper, access.tokens, certificate)
+        tasks = [group.create_task(each.run()) for each in periodic if each]
         await stopping.wait()
         log.info("draining")
         await readiness.enter_graceful_shutdown()
@@ -78,6 +80,7 @@ async def serve(settings: Settings) -> None:
 def _bind(
     server: grpc.aio.Server, settings: Settings, credentials: grpc.ServerCredentials | None
 ) -> str:
+    """Returns the address that is listened on, in words for the log."""
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"{host}:{settings.port}"
     try:

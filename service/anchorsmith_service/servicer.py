@@ -9,27 +9,26 @@ from google.protobuf.empty_pb2 import Empty
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
 from anchorsmith.errors import invalid
-from anchorsmith.server.jobs.catalog import Catalog
-from anchorsmith.server.jobs.database import Database
-from anchorsmith.server.jobs.store import JobStore
-from anchorsmith.server.jobs.uploads import Draft
-from anchorsmith.server.settings import Settings
+from anchorsmith.jobstore.database import Database
 from anchorsmith.spec import names
 from anchorsmith.storage.roots import roots_for
 from anchorsmith_service.access import Access
+from anchorsmith_service.catalog import Catalog
 from anchorsmith_service.feeds import Feeds
 from anchorsmith_service.gate import Context
 from anchorsmith_service.intake import new_job
+from anchorsmith_service.jobs import JobStore
+from anchorsmith_service.purge import has_labels, purge
+from anchorsmith_service.uploads import Draft
 
 SERVICE = "anchorsmith.v1.AnchorService"
-DEFAULT_PAGE, LARGEST_PAGE, LARGEST_PAGE_OF_RESULTS = 50, 1000, 100
+DEFAULT_PAGE = 50
+LARGEST_PAGE = 1000
+LARGEST_PAGE_OF_RESULTS = 100
 
 
 class Servicer:
-    def __init__(
-        self, settings: Settings, database: Database, jobs: JobStore, feeds: Feeds, access: Access
-    ) -> None:
-        self._settings = settings
+    def __init__(self, database: Database, jobs: JobStore, feeds: Feeds, access: Access) -> None:
         self._database = database
         self._jobs = jobs
         self._feeds = feeds
@@ -37,12 +36,11 @@ class Servicer:
         self._catalog = Catalog(database)
 
     async def CreateJob(self, request: v1.CreateJobRequest, context: Context) -> v1.Job:
-        caller = self._access.caller(context.invocation_metadata())
+        caller = self._access.caller(context)
 
         def create() -> v1.Job:
-            roots = roots_for(self._settings.root_list, caller.roots)
-            job = new_job(request, caller.name(request.parent), roots)
-            job.creator = caller.token_name
+            roots = roots_for(self._database.settings.root_list, caller.roots)
+            job = new_job(request, caller, roots, self._catalog)
             return self._jobs.get(self._jobs.create(job, caller.roots, request.request_id))
 
         return await to_thread(create)
@@ -59,9 +57,7 @@ class Servicer:
                 yield job
 
     async def CancelJob(self, request: v1.CancelJobRequest, context: Context) -> v1.Job:
-        name = self._name(context, request.name, "jobs")
-        await to_thread(self._jobs.cancel, name)
-        return await to_thread(self._jobs.get, name)
+        return await to_thread(self._jobs.cancel, self._name(context, request.name, "jobs"))
 
     async def DeleteJob(self, request: v1.DeleteJobRequest, context: Context) -> Empty:
         await to_thread(self._jobs.delete, self._name(context, request.name, "jobs"))
@@ -74,7 +70,7 @@ class Servicer:
         def wanted(job: v1.Job) -> bool:
             return (
                 (not request.states or job.state in request.states)
-                and dict(request.labels).items() <= dict(job.labels).items()
+                and has_labels(job, request.labels)
                 and (owner == project or f"{job.dataset_version}/".startswith(f"{owner}/"))
             )
 
@@ -91,7 +87,7 @@ class Servicer:
                 # For every piece, so that a revoked token is stopped.
                 project = self._name(context, request.parent)
                 if not draft:
-                    draft = Draft(self._database, self._settings, project, request.sha256)
+                    draft = Draft(self._database, project, request.sha256)
                     if await to_thread(draft.is_needless):
                         return v1.UploadBoxesResponse(upload=request.sha256)
                 await to_thread(draft.append, request.data)
@@ -103,30 +99,28 @@ class Servicer:
                 await to_thread(draft.drop)
 
     async def GetAnchorSet(self, request: v1.GetAnchorSetRequest, context: Context) -> v1.AnchorSet:
-        return await to_thread(
-            self._catalog.result, self._name(context, request.name, "anchorSets")
-        )
+        name = self._name(context, request.name, "anchorSets")
+        return await to_thread(self._catalog.result, name)
 
     async def ExportAnchorSet(
         self, request: v1.ExportAnchorSetRequest, context: Context
     ) -> v1.Export:
-        result = await self.GetAnchorSet(v1.GetAnchorSetRequest(name=request.name), context)
+        name = self._name(context, request.name, "anchorSets")
+        result = await to_thread(self._catalog.result, name)
         return export(result, request.detector, is_trained=request.force)
 
     async def ListAnchorSets(
         self, request: v1.ListAnchorSetsRequest, context: Context
     ) -> v1.ListAnchorSetsResponse:
-        owner = names.narrowest(
-            self._name(context, request.parent), request.dataset, request.version
-        )
+        project = self._name(context, request.parent)
+        owner = names.narrowest(project, request.dataset, request.version)
         size = _page_size(request.page_size, LARGEST_PAGE_OF_RESULTS)
         results, token = await to_thread(self._catalog.results, owner, size, request.page_token)
         return v1.ListAnchorSetsResponse(anchor_sets=results, next_page_token=token)
 
     async def DeleteAnchorSet(self, request: v1.DeleteAnchorSetRequest, context: Context) -> Empty:
-        await to_thread(
-            self._catalog.delete_result, self._name(context, request.name, "anchorSets")
-        )
+        name = self._name(context, request.name, "anchorSets")
+        await to_thread(self._catalog.delete_result, name)
         return Empty()
 
     async def GetDatasetVersion(
@@ -153,8 +147,17 @@ class Servicer:
         await to_thread(self._catalog.delete_version, name, request.force)
         return Empty()
 
+    async def Purge(
+        self, request: v1.PurgeRequest, context: Context
+    ) -> AsyncIterator[v1.PurgeResponse]:
+        pages = purge(request, self._name(context, request.parent), self._database, self._jobs)
+        replies = (v1.PurgeResponse(names=page) for page in pages)
+        while reply := await to_thread(next, replies, None):
+            yield reply
+
     def _name(self, context: Context, given: str, *collections: str) -> str:
-        return self._access.caller(context.invocation_metadata()).name(given, *collections)
+        """Returns the full name, if the caller may see what it names."""
+        return self._access.caller(context).name(given, *collections)
 
 
 def _page_size(asked: int, largest: int) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from redis import RedisError
 
-from anchorsmith.server.jobs.database import Database
-from anchorsmith.server.jobs.store import JobStore
+from anchorsmith.jobstore.database import Database
+from anchorsmith_service.jobs import JobStore
 from anchorsmith_service.servicer import SERVICE
 
 PERIOD_SECONDS = 0.5

@@ -8,7 +8,7 @@ from typing import Any
 import grpc
 
 from anchorsmith.errors import invalid
-from anchorsmith.server.settings import Settings
+from anchorsmith.settings import Settings
 from anchorsmith_service.reloading import Reloading
 
 
@@ -28,8 +28,10 @@ def credentials(reloading: Reloading[Any]) -> grpc.ServerCredentials:
     in_use = reloading.value
 
     def renewed() -> Any:
+        """gRPC asks before each handshake, and None tells it that nothing has changed."""
         nonlocal in_use
-        before, in_use = in_use, reloading.value
+        before = in_use
+        in_use = reloading.value
         return None if in_use is before else in_use
 
     return grpc.dynamic_ssl_server_credentials(in_use, renewed)
@@ -38,7 +40,8 @@ def credentials(reloading: Reloading[Any]) -> grpc.ServerCredentials:
 def _can_serve(chain: bytes, key: bytes) -> bool:
     """gRPC takes some keys and then fails every handshake, so one is tried on a spare server."""
     client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    client.check_hostname, client.verify_mode = False, ssl.CERT_NONE
+    client.check_hostname = False
+    client.verify_mode = ssl.CERT_NONE
     client.set_alpn_protocols(["h2"])
     server = grpc.server(ThreadPoolExecutor(1))
     try:

@@ -14,8 +14,8 @@ import pytest
 
 import anchorsmith
 from anchorsmith import Client, ServiceError
-from anchorsmith.server.jobs.database import RELEASE
-from anchorsmith.server.jobs.routing import pool_name
+from anchorsmith.jobstore.database import RELEASE
+from anchorsmith.jobstore.routing import pool_name
 from support.datasets import pictures, write_voc
 from support.replicas import PASSWORD, Managed, Watched
 from support.stack import fetch, free_port, health, unnamed, until

@@ -15,7 +15,8 @@ import pytest
 
 import anchorsmith
 from anchorsmith import Client, v1
-from anchorsmith.server.jobs.database import RELEASE, Database
+from anchorsmith.jobstore.database import RELEASE, Database
+from anchorsmith.settings import Settings
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support import relay
 from support.datasets import pictures, write_coco, write_voc, yolo_text
@@ -51,7 +52,7 @@ def test_500_jobs_under_random_kills_and_failovers(stack, tmp_path, kind):
             time.sleep(draw.uniform(0.3, 1.5))
             strike()
     until(lambda: not next(stack.client.jobs(states=["queued", "running"]), None), 120)
-    stack.redis = Database(stack.settings["redis_url"]).redis
+    stack.redis = Database(Settings(redis_url=stack.settings["redis_url"])).redis
     print(blows, stack.redis.hget("anchorsmith:counts", "retries"), "units tried again")
 
     assert len(list(stack.client.jobs())) == 500

@@ -8,7 +8,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from anchorsmith.server.stack import server
+from anchorsmith.stack import redis_server
 from support.stack import free_port, until
 
 PASSWORD = "dummy-password"
@@ -27,7 +27,7 @@ class Node:
         )
 
     def start(self, *options):
-        self.process = self.stack.spawn([server.program(), self.file, *map(str, options)])
+        self.process = self.stack.spawn([redis_server.program(), self.file, *map(str, options)])
         until(lambda: self.info())
         return self
 

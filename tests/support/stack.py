@@ -20,7 +20,7 @@ import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from anchorsmith import Client
-from anchorsmith.server.stack import server
+from anchorsmith.stack import redis_server
 
 
 def until(condition, seconds=60):
@@ -96,7 +96,9 @@ class Stack:
         (self.folder / "log").touch()
 
     def start_redis(self, *options):
-        process = self.spawn([*server.command(self.folder, self.folder / "redis.sock"), *options])
+        process = self.spawn(
+            [*redis_server.command(self.folder, self.folder / "redis.sock"), *options]
+        )
 
         def answers():
             with suppress(redis.RedisError):

@@ -7,10 +7,10 @@ import warnings
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
+from anchorsmith import logs
 from anchorsmith.environment import load
 from anchorsmith.errors import invalid, run_program
-from anchorsmith.server import logs
-from anchorsmith.server.settings import Settings
+from anchorsmith.settings import Settings
 from anchorsmith.storage.limits import Limits
 
 

@@ -1,10 +1,10 @@
 """The Celery app, set up from the environment. `celery -A anchorsmith_worker` finds it here."""
 
 from anchorsmith.environment import load
-from anchorsmith.server.jobs.broker import celery_app
-from anchorsmith.server.jobs.database import open_database
-from anchorsmith.server.jobs.ledger import Ledger
-from anchorsmith.server.settings import Settings
+from anchorsmith.jobstore.broker import celery_app
+from anchorsmith.jobstore.database import open_database
+from anchorsmith.jobstore.ledger import Ledger
+from anchorsmith.settings import Settings
 
 settings = load(Settings)
 database = open_database(settings)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from anchorsmith import v1
 from anchorsmith.errors import AnchorsmithError, InputError
-from anchorsmith.server.jobs.ledger import Ledger
-from anchorsmith.server.jobs.unit import Unit
-from anchorsmith.server.settings import Settings
+from anchorsmith.jobstore.ledger import Ledger
+from anchorsmith.jobstore.unit import Unit
+from anchorsmith.settings import Settings
 from anchorsmith_worker.outputs import JobOutput, UnitOutput
 
 

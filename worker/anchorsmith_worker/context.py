@@ -1,5 +1,6 @@
 """What one attempt at a unit can see."""
 
+import json
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
@@ -9,19 +10,18 @@ from anchorsmith import v1
 from anchorsmith.dataset import codec, upload
 from anchorsmith.dataset.part import Overview, Part, Reading
 from anchorsmith.engine.goal import Search
-from anchorsmith.errors import Reason, ServiceError
+from anchorsmith.errors import InputError, Reason, ServiceError
+from anchorsmith.jobstore.database import RELEASE, Database, key
 from anchorsmith.pipeline import stages
-from anchorsmith.server.jobs.caches import ProjectCache, cached_outcome
-from anchorsmith.server.jobs.catalog import Catalog
-from anchorsmith.server.jobs.database import RELEASE, Database, key
-from anchorsmith.server.jobs.uploads import read_upload
-from anchorsmith.server.settings import Settings
+from anchorsmith.settings import Settings
 from anchorsmith.spec import names
 from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.roots import roots_for
 from anchorsmith.tasks.base import Inputs
+from anchorsmith_worker.caches import ProjectCache, cached_outcome
 from anchorsmith_worker.claims import Claim
+from anchorsmith_worker.pins import versions_of
 
 SCRATCH_FIELDS_A_CALL = 4
 
@@ -34,7 +34,6 @@ class UnitContext:
     def __init__(self, claim: Claim, database: Database, settings: Settings) -> None:
         job = self.job = claim.job
         self.index = claim.unit.index
-        self.catalog = Catalog(database)
         # Another release's front has other defaults, and may know other options.
         self.spec = job.resolved_spec if claim.created_by == RELEASE else resolve(job.spec)
         self._database = database
@@ -45,7 +44,12 @@ class UnitContext:
     @cached_property
     def locator(self) -> Locator:
         roots = roots_for(self._settings.root_list, self.claim.roots, self.claim.home)
-        return Locator(roots, ProjectCache(self._database, self._project, self._settings))
+        return Locator(roots, ProjectCache(self._database, self._project))
+
+    def pinned_splits(self) -> list[list[str]]:
+        """For each source, the splits that its version has pinned so far."""
+        keys = [key("version", version) for version in versions_of(self.job)]
+        return [list(json.loads(digests or "{}")) for digests in self._database.redis.mget(keys)]
 
     def raw(self, *fields: str) -> Iterator[bytes]:
         """What finished units left in these fields of the job's scratch space."""
@@ -72,7 +76,10 @@ class UnitContext:
     @cached_property
     def inputs(self) -> Inputs:
         if self.job.upload:
-            data = read_upload(self._database, self._project, self.job.upload)
+            data = self._database.redis.get(key("upload", self._project, self.job.upload))
+            if data is None:
+                message = "there is no such upload; one that no job needs is kept for 15 minutes"
+                raise InputError(Reason.NOT_FOUND, message)
             return Inputs(self.spec, upload.unpack(data, self.spec))
         plans = self.one("plans", Plans)
         shards = self.gather("parts", sum(count for _, count in plans), list[Part])

@@ -9,9 +9,9 @@ import msgspec
 from celery import bootsteps
 from redis import RedisError
 
-from anchorsmith.server.jobs.database import RELEASE
-from anchorsmith.server.jobs.ledger import celery_queue
-from anchorsmith.server.jobs.routing import Offer, pool_name, read_fleet
+from anchorsmith.jobstore.database import RELEASE
+from anchorsmith.jobstore.ledger import celery_queue
+from anchorsmith.jobstore.routing import Offer, pool_name, read_fleet
 from anchorsmith.storage import paths
 from anchorsmith.storage.roots import Roots
 from anchorsmith_worker.celery import database, ledger, settings

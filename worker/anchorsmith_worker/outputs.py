@@ -1,12 +1,11 @@
 """What a stage gives, and the form in which Redis is handed it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from anchorsmith import v1
-from anchorsmith.server.jobs.database import Database, key
+from anchorsmith.jobstore.database import Database, key
 from anchorsmith.spec import names
-from anchorsmith.spec.resolve import READING_REVISION
 
 
 @dataclass(frozen=True)
@@ -36,43 +35,44 @@ class JobOutput:
     """What a job ends with."""
 
     outcome: v1.Job
-    digests: dict[str, str] = field(default_factory=dict)
-    """By split, for pinning the job's version."""
-    findings: dict[str, str] = field(default_factory=dict)
-    """Digests of what certain options found, which a version is also held to."""
+    pins: str = "[]"
+    """From `pins_of`."""
     cache_key: str = ""
+    """Empty for an outcome that is not worth caching."""
     cache_hit: bool = False
 
     def arguments(self, job: v1.Job, database: Database) -> dict[str, object]:
-        """Those of the step `succeed`. Its `identity` tells if the same result is saved already."""
+        """Returns those of the step `succeed`."""
         origin = v1.DatasetVersion(source=job.spec.source, labels=job.labels)
         origin.create_time.GetCurrentTime()
-        name = identity = ""
-        stored: v1.Job | v1.AnchorSet = self.outcome
-        if self.outcome.HasField("result"):
-            stored = self.outcome.result
-            stored.dataset_version = job.dataset_version
-            for own in ("name", "create_time", "labels", "reuse"):
-                stored.ClearField(own)
-            identity = hashlib.sha256(stored.SerializeToString(deterministic=True)).hexdigest()
-            name = names.anchor_set_of(job.name)
-            objects, reused = database.redis.hmget(key("job", job.name), "objects", "reused")
-            reuse = objects and v1.Reuse(objects=int(objects), reused=int(reused))
-            stored.MergeFrom(
-                v1.AnchorSet(
-                    name=name, create_time=origin.create_time, labels=job.labels, reuse=reuse
-                )
-            )
-        return {
-            "result_name": name,
-            "outcome": stored.SerializeToString(),
+        arguments: dict[str, object] = {
             "version": job.dataset_version,
-            "digests": self.digests,
-            "findings": self.findings,
+            "pins": self.pins,
             "origin": origin.SerializeToString(),
-            "identity": identity,
-            "reading_revision": READING_REVISION,
             "repin": int(job.repin),
             "cache_key": self.cache_key,
             "cache_hit": int(self.cache_hit),
+        }
+        if not self.outcome.HasField("result"):
+            return arguments | {"outcome": self.outcome.SerializeToString()}
+
+        # The identity tells whether the same result is saved already. So it is taken without the
+        # fields that differ between two jobs with the same result.
+        result = self.outcome.result
+        result.dataset_version = job.dataset_version
+        for field in ("name", "create_time", "labels", "reuse"):
+            result.ClearField(field)
+        identity = hashlib.sha256(result.SerializeToString(deterministic=True)).hexdigest()
+
+        result.name = names.anchor_set_of(job.name)
+        result.create_time.CopyFrom(origin.create_time)
+        result.labels.update(job.labels)
+        objects, reused = database.redis.hmget(key("job", job.name), "objects", "reused")
+        if objects:
+            result.reuse.objects = int(objects)
+            result.reuse.reused = int(reused)
+        return arguments | {
+            "outcome": result.SerializeToString(),
+            "result_name": result.name,
+            "identity": identity,
         }

@@ -4,7 +4,7 @@ import hashlib
 
 from anchorsmith import v1
 from anchorsmith.dataset import digest
-from anchorsmith.engine.search import ALGORITHM_REVISION
+from anchorsmith.revisions import ALGORITHM_REVISION
 from anchorsmith.spec.options import LOCATIONS
 from anchorsmith.spec.tasks import task_of
 from anchorsmith.tasks.base import Inputs, module_of

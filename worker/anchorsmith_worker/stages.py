@@ -13,6 +13,7 @@ from anchorsmith.tasks.base import Searches, Solutions, job_with_outcome, module
 from anchorsmith_worker import handover, reuse
 from anchorsmith_worker.context import UnitContext
 from anchorsmith_worker.outputs import JobOutput, UnitOutput
+from anchorsmith_worker.pins import pins_of
 
 Stage = v1.Progress
 LEAST_UNIT_SECONDS = 0.015
@@ -24,11 +25,14 @@ def listing(context: UnitContext) -> UnitOutput:
     if job.upload:
         return UnitOutput({}, Stage.COMPRESSING)
 
-    pinned = context.catalog.pinned_splits(job.dataset_version) if job.dataset_version else []
-    plans = [plan(location, context.spec, locator, pinned) for location in sources(context.spec)]
+    pinned = context.pinned_splits()
+    plans = [
+        plan(location, context.spec, locator, splits)
+        for location, splits in zip(sources(context.spec), pinned, strict=False)
+    ]
     shards = [shard for _, some in plans for shard in some]
     scratch = {"plans": codec.encode([(overview, len(some)) for overview, some in plans])}
-    scratch["was_pinned"] = b"1" if pinned else b"0"
+    scratch["was_pinned"] = b"1" if any(pinned) else b"0"
     # Another worker would have to scan an archive again. And in a backlog, where all workers are
     # busy anyway, sharing out two shards only makes the batch a tenth slower.
     is_archive = not any(locator.locate(shard.source)[0].cheap_to_open for shard in shards)
@@ -54,10 +58,10 @@ def compressing(context: UnitContext) -> UnitOutput | JobOutput:
     inputs = context.inputs
     cache_key = reuse.outcome_key(inputs)
     if cached := reuse.cached_outcome(context, inputs, cache_key):
-        return JobOutput(cached, *inputs.pins(), cache_key, cache_hit=True)
+        return JobOutput(cached, pins_of(context.job, inputs), cache_key, cache_hit=True)
     if not (searches := module_of(inputs.spec).searches(inputs)):
         kept_under = cache_key if task_of(inputs.spec).fits else ""
-        return JobOutput(job_with_outcome(inputs, {}), *inputs.pins(), kept_under)
+        return JobOutput(job_with_outcome(inputs, {}), pins_of(context.job, inputs), kept_under)
     return _begin_searching(searches, {}, cache_key.encode())
 
 
@@ -82,7 +86,9 @@ def scoring(context: UnitContext) -> UnitOutput | JobOutput:
     cache_key = next(context.raw("cache_key"))
     if later := stages.later_searches(inputs, solutions):
         return _begin_searching(later, solutions, cache_key)
-    return JobOutput(job_with_outcome(inputs, solutions), *inputs.pins(), cache_key.decode())
+    return JobOutput(
+        job_with_outcome(inputs, solutions), pins_of(context.job, inputs), cache_key.decode()
+    )
 
 
 STAGES: dict[int, Callable[[UnitContext], UnitOutput | JobOutput]] = {

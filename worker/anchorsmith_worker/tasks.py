@@ -9,7 +9,7 @@ from celery import Task, signals
 from redis import RedisError
 
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
-from anchorsmith.server.jobs.unit import Unit, task_name
+from anchorsmith.jobstore.unit import Unit, task_name
 from anchorsmith.storage.roots import Roots
 from anchorsmith_worker.celery import app, database, ledger, settings
 from anchorsmith_worker.claims import Claim, Claims

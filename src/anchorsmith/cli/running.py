@@ -10,7 +10,7 @@ from anchorsmith.cli.options import connect
 from anchorsmith.cli.progress import show_progress
 from anchorsmith.pipeline.local import InProcess
 from anchorsmith.results.saved import load_result
-from anchorsmith.results.verbs import Verbs
+from anchorsmith.verbs import Verbs
 
 
 def runner(server: str | None) -> Verbs:

@@ -37,10 +37,10 @@ def up(port: int, roots: tuple[str, ...], data_dir: Path | None, workers: int | 
         raise invalid("`up` runs on Linux and macOS; on Windows use WSL or docker compose")
     import platformdirs
 
+    from anchorsmith import logs
     from anchorsmith.environment import load
-    from anchorsmith.server import logs
-    from anchorsmith.server.settings import Settings
-    from anchorsmith.server.stack.up import up as run
+    from anchorsmith.settings import Settings
+    from anchorsmith.stack.up import up as run
     from anchorsmith.storage.roots import Roots
 
     logs.configure("up", os.environ.setdefault("ANCHORSMITH_LOG_FORMAT", "text"))

@@ -24,12 +24,12 @@ from anchorsmith.errors import (
     printable,
 )
 from anchorsmith.results.result import FINISHED, Result
-from anchorsmith.results.verbs import OnProgress, Source, Verbs
 from anchorsmith.spec import names
 from anchorsmith.spec.keywords import to_request
 from anchorsmith.spec.options import Location
 from anchorsmith.spec.parsing import TRUTHS
 from anchorsmith.spec.tasks import TASKS
+from anchorsmith.verbs import OnProgress, Source, Verbs
 
 UPLOAD_CHUNK_BYTES = 512 << 10
 UPLOAD_SECONDS = 3600

@@ -112,6 +112,8 @@ class Overview:
     format: str
     splits: list[str]
     """The chosen ones. Others may be read too, for their digests."""
+    declared_splits: list[str]
+    """All that the source has, read or not."""
     notes: list[str]
     class_ids: dict[int, str]
     absent: list[str]

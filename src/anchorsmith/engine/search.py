@@ -14,8 +14,6 @@ from anchorsmith.engine.goal import Candidate, Goal, Search
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
-ALGORITHM_REVISION = 4
-
 COARSE_CELLS_AN_ANCHOR = 48, 128
 BOXES_A_COARSE_CELL = 9
 MOST_COARSE_CELLS = 4096

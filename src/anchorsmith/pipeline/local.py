@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from anchorsmith import v1
 from anchorsmith.errors import needing_packages
-from anchorsmith.results.verbs import OnProgress, Source, Verbs
 from anchorsmith.spec.keywords import to_spec
 from anchorsmith.spec.resolve import resolve, sources
+from anchorsmith.verbs import OnProgress, Source, Verbs
 
 if TYPE_CHECKING:
     from anchorsmith.engine.goal import Search

@@ -11,11 +11,11 @@ from anchorsmith.dataset.find.plan import Shard, plan
 from anchorsmith.dataset.part import Part, Reading
 from anchorsmith.dataset.read.shard import read_shard
 from anchorsmith.pipeline.cores import in_processes, in_threads
-from anchorsmith.results.verbs import OnProgress
 from anchorsmith.spec.resolve import resolve, sources
 from anchorsmith.storage import paths
 from anchorsmith.storage.disk import Disk
 from anchorsmith.storage.locate import Locator
+from anchorsmith.verbs import OnProgress
 
 
 def read(

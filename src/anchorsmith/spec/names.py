@@ -25,6 +25,11 @@ def checked(name: str, *collections: str) -> str:
     return name
 
 
+def is_version(name: object) -> bool:
+    """Whether this has the form of a dataset version's full name."""
+    return bool(re.fullmatch("projects/[^/]+/datasets/[^/]+/versions/[^/]+", str(name)))
+
+
 def new_id() -> str:
     return os.urandom(8).hex()
 

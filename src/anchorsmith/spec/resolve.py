@@ -8,6 +8,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from anchorsmith import formats, v1
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5, Profile, profile_name
 from anchorsmith.errors import invalid, within
+from anchorsmith.revisions import READING_REVISION
 from anchorsmith.spec.keywords import FIELDS, set_option, spelling
 from anchorsmith.spec.levels import MAX_ANCHORS, resolve_levels
 from anchorsmith.spec.options import AFTER_READING, HYPERPARAMETERS, LOCATIONS, MAX_SIDE_PX
@@ -23,9 +24,6 @@ URL = re.compile(r"\w{2,}://")
 
 LONG_FOR_SHORT = 1333 / 800
 """The cap on the long side when only the short one is given."""
-
-READING_REVISION = 3
-"""Rises whenever the same files could be read differently, or `Reading` changes."""
 
 
 def resolve(sent: v1.Spec) -> v1.Spec:

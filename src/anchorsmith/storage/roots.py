@@ -9,6 +9,8 @@ from anchorsmith.storage import paths
 
 
 class Roots:
+    remedy = "the roots that the service may read; add its place with --root or ANCHORSMITH_ROOTS"
+
     def __init__(self, roots: Iterable[str], within: "Roots | None" = None, home: str = "") -> None:
         """A path must also lie under the roots `within`. A relative one starts at `home`."""
         self.places = [real_path(root) for root in roots]
@@ -43,20 +45,23 @@ class Roots:
 
     def check(self, path: str) -> str:
         """The real path, with links followed. Raises unless it lies under a root."""
-        real = self._within.check(path) if self._within else real_path(path)
-        if not any(paths.inside(real).startswith(paths.inside(place)) for place in self.places):
-            raise InputError(
-                Reason.OUTSIDE_ROOTS,
-                f"{path} leads outside the roots that the service may read; "
-                "add its place with --root or ANCHORSMITH_ROOTS",
-            )
-        return real
+        real = real_path(path)
+        if any(paths.inside(real).startswith(paths.inside(place)) for place in self.places):
+            return self._within.check(real) if self._within else real
+        raise InputError(Reason.OUTSIDE_ROOTS, f"{path} leads outside {self.remedy}")
+
+
+class TokenRoots(Roots):
+    remedy = (
+        "the roots that this token may read; add its place to the token's `roots` in the "
+        "service's tokens file, or give --upload"
+    )
 
 
 def roots_for(own: list[str], of_token: list[str] | None, home: str = "") -> Roots | None:
     """A process's roots, narrowed by a token's. None for a front that has neither."""
     outer = Roots(own, home=home) if own else None
-    return outer if of_token is None else Roots(of_token, outer)
+    return outer if of_token is None else TokenRoots(of_token, outer)
 
 
 def real_path(path: str) -> str:

@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 from anchorsmith import v1
 from anchorsmith.arrays import F64
 from anchorsmith.dataset.boxes import InputBoxes, boxes_of
-from anchorsmith.dataset.digest import to_hex
 from anchorsmith.dataset.faults import check_reading
 from anchorsmith.dataset.part import Reading
-from anchorsmith.dataset.resize import needs_image_sizes
 from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import InputError, invalid
-from anchorsmith.spec.resolve import READING_REVISION
 from anchorsmith.spec.tasks import task_of
 
 if TYPE_CHECKING:
@@ -64,22 +61,6 @@ class Inputs:
     def boxes_for(self, spec: v1.Spec) -> InputBoxes:
         """Those of the first source, at the input size of another spec."""
         return self.boxes() if spec.size == self.spec.size else self._scaled(0, spec)
-
-    def pins(self) -> tuple[dict[str, str], dict[str, str]]:
-        """What the job's version is held to: nothing, if the data is not fit for use.
-
-        The first has each split's digest. The second has what depends on options, under those
-        options: the content that `split` chose, and the image sizes that were found for it.
-        """
-        if 0 not in self._boxes and self.fault():
-            return {}, {}
-        spec, reading = self.spec, self.reading()
-        size, revision = spec.image_size, READING_REVISION
-        way = f"{needs_image_sizes(True, spec)} {spec.sizes_from} {size.width}x{size.height}"
-        digests, sizes = reading.digests(), reading.digests(lambda part: part.sizes_digest)
-        findings = {f"sizes {revision} {digests[split]} {way}": sizes[split] for split in digests}
-        chosen = to_hex(part.digest for part in reading.chosen())
-        return digests, findings | {f"split {revision} {spec.split}": chosen}
 
     def _scaled(self, source: int, spec: v1.Spec) -> InputBoxes:
         if fault := self.fault(source):

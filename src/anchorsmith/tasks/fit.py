@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from anchorsmith import v1
-from anchorsmith.engine.search import ALGORITHM_REVISION
 from anchorsmith.results.phrases import whose
 from anchorsmith.results.result import Result
 from anchorsmith.results.saved import FORMAT_VERSION
+from anchorsmith.revisions import ALGORITHM_REVISION
 from anchorsmith.spec.levels import head_of
 from anchorsmith.spec.resolve import has_anchors_in_use
 from anchorsmith.tasks.base import Inputs, Searches, Solutions

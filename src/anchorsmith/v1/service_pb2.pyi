@@ -12,7 +12,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "labels", "dataset_version", "timeout", "upload", "cache_hit", "result_name", "repin", "creator", "stages", "setbacks", "obstacle", "error", "result", "inspection", "check", "sweep", "comparison")
+    __slots__ = ("name", "spec", "resolved_spec", "state", "progress", "revision", "create_time", "update_time", "labels", "dataset_version", "timeout", "upload", "cache_hit", "result_name", "repin", "creator", "stages", "setbacks", "obstacle", "other_version", "error", "result", "inspection", "check", "sweep", "comparison")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Job.State]
@@ -53,6 +53,7 @@ class Job(_message.Message):
     STAGES_FIELD_NUMBER: _ClassVar[int]
     SETBACKS_FIELD_NUMBER: _ClassVar[int]
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
+    OTHER_VERSION_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     INSPECTION_FIELD_NUMBER: _ClassVar[int]
@@ -78,13 +79,14 @@ class Job(_message.Message):
     stages: _containers.RepeatedCompositeFieldContainer[StageRecord]
     setbacks: _containers.RepeatedCompositeFieldContainer[Setback]
     obstacle: str
+    other_version: str
     error: _result_pb2.Error
     result: _result_pb2.AnchorSet
     inspection: _result_pb2.Inspection
     check: _result_pb2.Check
     sweep: _result_pb2.Sweep
     comparison: _result_pb2.Comparison
-    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., dataset_version: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., upload: _Optional[str] = ..., cache_hit: bool = ..., result_name: _Optional[str] = ..., repin: bool = ..., creator: _Optional[str] = ..., stages: _Optional[_Iterable[_Union[StageRecord, _Mapping]]] = ..., setbacks: _Optional[_Iterable[_Union[Setback, _Mapping]]] = ..., obstacle: _Optional[str] = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ..., sweep: _Optional[_Union[_result_pb2.Sweep, _Mapping]] = ..., comparison: _Optional[_Union[_result_pb2.Comparison, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., resolved_spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., state: _Optional[_Union[Job.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., revision: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., dataset_version: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., upload: _Optional[str] = ..., cache_hit: bool = ..., result_name: _Optional[str] = ..., repin: bool = ..., creator: _Optional[str] = ..., stages: _Optional[_Iterable[_Union[StageRecord, _Mapping]]] = ..., setbacks: _Optional[_Iterable[_Union[Setback, _Mapping]]] = ..., obstacle: _Optional[str] = ..., other_version: _Optional[str] = ..., error: _Optional[_Union[_result_pb2.Error, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.AnchorSet, _Mapping]] = ..., inspection: _Optional[_Union[_result_pb2.Inspection, _Mapping]] = ..., check: _Optional[_Union[_result_pb2.Check, _Mapping]] = ..., sweep: _Optional[_Union[_result_pb2.Sweep, _Mapping]] = ..., comparison: _Optional[_Union[_result_pb2.Comparison, _Mapping]] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("stage", "done", "total", "best_score", "reuse")
@@ -351,3 +353,34 @@ class DeleteDatasetVersionRequest(_message.Message):
     name: str
     force: bool
     def __init__(self, name: _Optional[str] = ..., force: bool = ...) -> None: ...
+
+class PurgeRequest(_message.Message):
+    __slots__ = ("parent", "dataset", "older_than", "labels", "keep_versions", "everything", "force")
+    class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    PARENT_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    OLDER_THAN_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    KEEP_VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    EVERYTHING_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    parent: str
+    dataset: str
+    older_than: _duration_pb2.Duration
+    labels: _containers.ScalarMap[str, str]
+    keep_versions: int
+    everything: bool
+    force: bool
+    def __init__(self, parent: _Optional[str] = ..., dataset: _Optional[str] = ..., older_than: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ..., keep_versions: _Optional[int] = ..., everything: bool = ..., force: bool = ...) -> None: ...
+
+class PurgeResponse(_message.Message):
+    __slots__ = ("names",)
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...

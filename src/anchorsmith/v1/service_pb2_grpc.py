@@ -89,6 +89,11 @@ class AnchorServiceStub(object):
                 request_serializer=anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.SerializeToString,
                 response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                 )
+        self.Purge = channel.unary_stream(
+                '/anchorsmith.v1.AnchorService/Purge',
+                request_serializer=anchorsmith_dot_v1_dot_service__pb2.PurgeRequest.SerializeToString,
+                response_deserializer=anchorsmith_dot_v1_dot_service__pb2.PurgeResponse.FromString,
+                )
 
 
 class AnchorServiceServicer(object):
@@ -192,6 +197,14 @@ class AnchorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Purge(self, request, context):
+        """Deletes the results, versions and finished jobs that match, and streams their names. Without
+        `force` it only lists them. A call that was cut can be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AnchorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -264,6 +277,11 @@ def add_AnchorServiceServicer_to_server(servicer, server):
                     servicer.DeleteDatasetVersion,
                     request_deserializer=anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.FromString,
                     response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'Purge': grpc.unary_stream_rpc_method_handler(
+                    servicer.Purge,
+                    request_deserializer=anchorsmith_dot_v1_dot_service__pb2.PurgeRequest.FromString,
+                    response_serializer=anchorsmith_dot_v1_dot_service__pb2.PurgeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -513,5 +531,22 @@ class AnchorService(object):
         return grpc.experimental.unary_unary(request, target, '/anchorsmith.v1.AnchorService/DeleteDatasetVersion',
             anchorsmith_dot_v1_dot_service__pb2.DeleteDatasetVersionRequest.SerializeToString,
             google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Purge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/anchorsmith.v1.AnchorService/Purge',
+            anchorsmith_dot_v1_dot_service__pb2.PurgeRequest.SerializeToString,
+            anchorsmith_dot_v1_dot_service__pb2.PurgeResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

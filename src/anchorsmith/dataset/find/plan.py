@@ -130,7 +130,15 @@ def plan(
     if absent:
         layout.notes.append(f"missing: {some_of(absent)}")
     notes = list(map(printable, layout.notes))
-    overview = Overview(location, layout.format, chosen, notes, layout.hints.class_names, absent)
+    overview = Overview(
+        location,
+        layout.format,
+        chosen,
+        list(layout.splits),
+        notes,
+        layout.hints.class_names,
+        absent,
+    )
     return overview, shards
 
 

@@ -1,1 +1,0 @@
-"""What the front and the workers share."""

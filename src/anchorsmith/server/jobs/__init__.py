@@ -1,1 +1,0 @@
-"""Jobs in Redis, shared by the front and the workers."""
