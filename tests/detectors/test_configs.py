@@ -66,9 +66,9 @@ def test_unknown_layers_ask_for_the_strides(tmp_path, text, strides):
         in cli("apply", saved, config, "--strides", ",".join(str(2 * s) for s in strides)).stderr
     )
     own.apply(config)
-    assert list(map(list, Config(config).model.anchors)) == own.anchors.tolist()
+    assert [[a.width, a.height] for a in Config(config).model.current] == own.anchors.tolist()
     assert cli("apply", saved, config, "--strides", ",".join(map(str, strides))).returncode == 0
-    assert list(map(list, Config(config).model.anchors)) == other.anchors.tolist()
+    assert [[a.width, a.height] for a in Config(config).model.current] == other.anchors.tolist()
 
 
 def test_the_layers_of_forks(tmp_path):
@@ -82,7 +82,10 @@ def test_the_layers_of_forks(tmp_path):
     config = write(tmp_path / "m.cfg", yolor)
     result = anchorsmith.fit(SIZES, config=config, refit=True)
     result.apply(config)
-    assert (Config(config).model.strides, list(map(list, Config(config).model.anchors))) == (
+    assert (
+        Config(config).model.strides,
+        [[a.width, a.height] for a in Config(config).model.current],
+    ) == (
         [16, 32],
         result.anchors.tolist(),
     )
@@ -160,10 +163,10 @@ def test_apply_writes_exactly_the_result_and_keeps_the_rest(tmp_path, text, enco
     config.chmod(0o640)
     model = Config(config).model
     result = anchorsmith.fit(
-        SIZES, config=config, anchors=model.levels * (model.anchors_a_level + more)
+        SIZES, config=config, anchors=model.anchors + model.levels * more
     )
     result.apply(config)
-    assert list(map(list, Config(config).model.anchors)) == result.anchors.tolist()
+    assert [[a.width, a.height] for a in Config(config).model.current] == result.anchors.tolist()
     after = config.read_bytes().decode(encoding)
     assert re.sub(r"[\d., ]", "", after) == re.sub(r"[\d., ]", "", before)
     assert (config.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (0o640, [config])
@@ -223,7 +226,7 @@ def test_apply_refuses_anchors_for_another_input(tmp_path, options):
         result.apply(config)
     assert config.read_text() == DARKNET_CFG
     result.apply(config, force=True)
-    assert list(map(list, Config(config).model.anchors)) == result.anchors.tolist()
+    assert [[a.width, a.height] for a in Config(config).model.current] == result.anchors.tolist()
 
 
 def test_from_fit_to_a_checked_config_on_the_command_line(service, tmp_path):

@@ -1,134 +1,177 @@
-"""Darknet's cfg: the whole list in every head, and a mask that picks each head's own."""
+"""Darknet's cfg: a `[net]` section, and then a section for each layer.
+
+A *head* is a `[yolo]` layer, or Darknet v2's `[region]`. Every head lists all anchors, and its
+*mask* picks its own among them. A cfg does not state strides, so they are followed from layer to
+layer. The stride after a layer that is not known here is NaN.
+"""
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from anchorsmith import v1
 from anchorsmith.detectors import numbers
-from anchorsmith.detectors.model import WARM_UP, Model, Splice, line_end, spliced
+from anchorsmith.detectors.editing import WARM_UP, Splice, line_end, spliced
+from anchorsmith.detectors.numbers import Pair
 from anchorsmith.errors import invalid
 
+NET_SECTION = re.compile(r"^[ \t]*\[net(work)?\]", re.MULTILINE)
 LINE = re.compile(
-    r"^[ \t]*(?:\[(\w+)\]|(\w+)[ \t]*=[ \t]*([^#;\r\n]*?)[ \t]*(?=[#;\r\n]|\Z))", re.M
+    r"^[ \t]*(?:\[(?P<kind>\w+)\]"
+    r"|(?P<key>\w+)[ \t]*=[ \t]*(?P<value>[^#;\r\n]*?)[ \t]*(?=[#;\r\n]|\Z))",
+    re.MULTILINE,
 )
-STRIDED = ("convolutional", "conv", "maxpool", "max", "local_avgpool", "local")
-REORDERING = ("reorg", "reorg3d", "reorg_old")
-KEEP_STRIDE = (
-    *("shortcut", "sam", "dropout", "batchnorm", "activation", "empty", "silence", "conv_lstm"),
-    *("shift_channels", "control_channels", "yolo", "region", "gaussian_yolo"),
+STRIDED = re.compile(r"conv(olutional)?|max(pool)?|local(_avgpool)?")
+KEEP_STRIDE = re.compile(
+    r"shortcut|sam|dropout|batchnorm|activation|empty|silence|conv_lstm|(shift|control)_channels"
+    r"|(gaussian_)?yolo|region"
 )
+SOURCE_KEYS = {"route": "layers", "scale_channels": "from"}
+"""The layers that take their stride from an earlier one, and the key that names it."""
 OUTPUTS_BESIDE_CLASSES = {"yolo": 5, "region": 5, "gaussian_yolo": 9}
+"""The kinds of head, and how many numbers each predicts for an anchor."""
 
 
 @dataclass
 class Section:
     kind: str
     end_of_header: int
-    options: dict[str, re.Match[str]] = field(default_factory=dict)
+    options: dict[str, re.Match[str]]
+    """The line of each key."""
+    stride: float = 1
+    """Of the layer's output, in input pixels."""
 
-    def numbers(self, key: str, *default: float) -> list[float]:
+    def numbers(self, key: str) -> list[float]:
+        """Returns none for a key that is not there."""
         if key not in self.options:
-            return list(default)
+            return []
         try:
-            return [float(word) for word in self.options[key][3].replace(",", " ").split()]
+            return list(map(float, self.options[key]["value"].replace(",", " ").split()))
         except ValueError:
             raise invalid(f"{key} in [{self.kind}] is not a number") from None
 
-    def whole(self, key: str, default: int) -> int:
-        return int((self.numbers(key) or [default])[0])
+    def number(self, key: str, default: float) -> float:
+        return next(iter(self.numbers(key)), default)
 
+    def whole(self, key: str, default: int = 0) -> int:
+        return int(self.number(key, default))
 
-def recognise(text: str) -> bool:
-    return bool(re.search(r"^[ \t]*\[net(work)?\]", text, re.MULTILINE))
+    def anchors(self) -> list[Pair]:
+        """Returns all that a head lists, in pixels. A `[region]` lists them in cells."""
+        unit = self.stride if self.kind == "region" else 1
+        sides = [side * unit for side in self.numbers("anchors")]
+        return list(zip(sides[::2], sides[1::2], strict=False))
+
+    def mask(self) -> list[int]:
+        """Returns the places of a head's own anchors. Without a mask, it uses them all."""
+        places = range(len(self.anchors()))
+        mask = list(map(int, self.numbers("mask") if "mask" in self.options else places))
+        if not mask or set(mask).difference(places):
+            raise invalid(f"a [{self.kind}] has no anchors, or a mask that goes past them")
+        return mask
 
 
 def write(result: v1.AnchorSet) -> v1.Export:
-    anchors, each = numbers.flat(result), len(result.levels[0].anchors)
+    anchors = numbers.flat(result)
     heads = [
-        f"# The head of stride {stride}\n[yolo]\nmask = {','.join(map(str, mask))}\n"
+        f"# The head of stride {stride}\n[yolo]\nmask = {_mask_text(mask)}\n"
         f"anchors = {numbers.joined(anchors)}\nnum={len(anchors)}\n"
         for stride, mask in zip(numbers.strides(result), numbers.masks(result), strict=True)
     ]
     note = (
-        f"Before each head, set filters=(classes+5)*{each}. The order of heads differs between "
-        "files; `anchorsmith apply` works it out."
+        f"Before each head, set filters=(classes+5)*{numbers.anchors_a_level(result)}. The order "
+        "of heads differs between files; `anchorsmith apply` works it out."
     )
     return v1.Export(text="\n".join(heads), notes=[note])
 
 
 def write_region(result: v1.AnchorSet) -> v1.Export:
     """Darknet v2 and K210: one head, with anchors in cells of its grid."""
-    if len(result.levels) != 1:
-        raise invalid(f"[region] is one head, not {len(result.levels)}; fit with --for darknet-v2")
-    count = len(result.levels[0].anchors)
+    heads = len(result.levels)
+    if heads != 1:
+        raise invalid(f"[region] is one head, not {heads}; fit with --for darknet-v2")
+    count = numbers.anchors_a_level(result)
     note = f"In the [convolutional] before it, set filters=(classes+5)*{count}."
-    return v1.Export(text=f"[region]\nanchors = {_cells(result)}\nnum={count}\n", notes=[note])
+    return v1.Export(text=f"[region]\nanchors = {_in_cells(result)}\nnum={count}\n", notes=[note])
 
 
-def read(text: str) -> Model:
+def read(text: str) -> v1.Spec:
     net, *layers = _sections(text)
     heads = _heads(layers)
-    sections, strides = [layers[place] for place in heads], list(heads.values())
-    is_region = any(head.kind == "region" for head in sections)
-    if is_region and math.isnan(strides[0]):
+    finest = heads[0]
+    is_region = any(head.kind == "region" for head in heads)
+    if is_region and math.isnan(finest.stride):
         raise invalid(
             "its anchors are in cells, and a layer that is not known here hides their size"
         )
-    listed = [_listed(layers[place], stride) for place, stride in heads.items()]
-    masks = [_mask(head, len(pairs)) for head, pairs in zip(sections, listed, strict=True)]
+    listed = [head.anchors() for head in heads]
+    masks = list(map(Section.mask, heads))
     used = {place for mask in masks for place in mask}
-    detector = (
-        "darknet-v2"
-        if is_region
-        else "darknet"
-        if len(heads) != 2
-        else "darknet-tiny"
-        if 0 in used
-        else "darknet-v4-tiny"
-    )
-    return Model(
+    if is_region:
+        detector = "darknet-v2"
+    elif len(heads) != 2:
+        detector = "darknet"
+    elif 0 in used:
+        detector = "darknet-tiny"
+    else:
+        detector = "darknet-v4-tiny"
+
+    strides = [head.stride for head in heads]
+    in_use = (pairs[place] for pairs, mask in zip(listed, masks, strict=True) for place in mask)
+    unmasked = (pair for place, pair in enumerate(listed[0]) if place not in used)
+    return v1.Spec(
         detector=detector,
         levels=len(heads),
-        strides=[] if math.isnan(sum(strides)) else list(map(int, strides)),
-        anchors_a_level=max(map(len, masks)),
-        anchors=[pairs[place] for pairs, mask in zip(listed, masks, strict=True) for place in mask],
-        size=(net.whole("width", 0), net.whole("height", 0)),
-        resize=v1.Spec.LETTERBOX if net.whole("letter_box", 0) else v1.Spec.STRETCH,
-        unmasked=[pair for place, pair in enumerate(listed[0]) if place not in used],
+        strides=() if math.isnan(sum(strides)) else map(int, strides),
+        anchors=len(heads) * max(map(len, masks)),
+        current=numbers.as_anchors(in_use),
+        unmasked=numbers.as_anchors(unmasked),
+        size=v1.Size(width=net.whole("width"), height=net.whole("height")),
+        resize="LETTERBOX" if net.whole("letter_box") else "STRETCH",
         hyperparameters={
-            "jitter": min((sections[0].numbers("jitter") or [0.2])[0], 0.49),
-            "iou_thresh": min((sections[0].numbers("iou_thresh") or [1])[0], 1),
-            "resize": (sections[0].numbers("resize") or [1])[0],
-            "new_coords": sections[0].whole("new_coords", 0),
+            "jitter": min(finest.number("jitter", 0.2), 0.49),
+            "iou_thresh": min(finest.number("iou_thresh", 1), 1),
+            "resize": finest.number("resize", 1),
+            "new_coords": finest.whole("new_coords"),
         },
     )
 
 
 def rewrite(text: str, result: v1.AnchorSet) -> str:
+    splices: list[Splice] = []
+
+    def set_option(section: Section, key: str, value: object) -> None:
+        line = section.options.get(key)
+        if line:
+            splices.append((*line.span("value"), str(value)))
+        else:
+            place = section.end_of_header
+            splices.append((place, place, f"{line_end(text)}{key}={value}"))
+
     _, *layers = _sections(text)
-    anchors, splices = numbers.flat(result), []
-    for place, mask in zip(_heads(layers), numbers.masks(result), strict=True):
-        head, before = layers[place], layers[place - 1]
+    anchors = numbers.flat(result)
+    for head, mask in zip(_heads(layers), numbers.masks(result), strict=True):
+        # The layer before a head makes its predictions, so many for each anchor.
+        before = layers[layers.index(head) - 1]
         if before.kind in ("convolutional", "conv"):
             outputs = head.whole("classes", 20) + OUTPUTS_BESIDE_CLASSES[head.kind]
-            splices.append(_set(text, before, "filters", outputs * len(mask)))
-        elif len(mask) != len(_mask(head, len(_listed(head, 1)))):
+            set_option(before, "filters", outputs * len(mask))
+        elif len(mask) != len(head.mask()):
             raise invalid(
                 f"the layer before a head is [{before.kind}], so its filters cannot be set for "
                 "another number of anchors"
             )
-        splices.append(_set(text, head, "num", len(anchors)))
+        set_option(head, "num", len(anchors))
         if head.kind == "region":
-            splices.append(_set(text, head, "anchors", _cells(result)))
+            set_option(head, "anchors", _in_cells(result))
         else:
-            splices.append(_set(text, head, "anchors", numbers.joined(anchors)))
-            splices.append(_set(text, head, "mask", ",".join(map(str, mask))))
+            set_option(head, "anchors", numbers.joined(anchors))
+            set_option(head, "mask", _mask_text(mask))
     return spliced(text, splices)
 
 
-def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
+def advice(path: Path, model: v1.Spec, result: v1.AnchorSet) -> list[str]:
     return [
         "Train with this cfg, and keep these anchors wherever the weights are used.",
         f"{WARM_UP} Raise burn_in.",
@@ -138,71 +181,65 @@ def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
 def _sections(text: str) -> list[Section]:
     sections: list[Section] = []
     for line in LINE.finditer(text):
-        if line[1]:
-            sections.append(Section(line[1].lower(), line.end()))
+        kind, key, _ = line.groups()
+        if kind:
+            sections.append(Section(kind.lower(), line.end(), {}))
         elif sections:
-            sections[-1].options.setdefault(line[2], line)
+            # Of two lines with one key, Darknet takes the first.
+            sections[-1].options.setdefault(key, line)
     return sections
 
 
-def _heads(layers: list[Section]) -> dict[int, float]:
-    """The stride of the head at each place, finest first. NaN where the layers do not tell."""
-    strides: list[float] = []
+def _heads(layers: list[Section]) -> list[Section]:
+    """Fills in each layer's stride, and returns the heads, finest first."""
+    stride = 1.0
     for place, layer in enumerate(layers):
-        stride = strides[-1] if strides else 1
-        if layer.kind in ("route", "scale_channels"):
-            source = layer.whole("layers" if layer.kind == "route" else "from", -1)
-            if not -place <= source < place:
-                raise invalid(f"layer {place}, [{layer.kind}], refers to no earlier layer")
-            strides.append(strides[source])
+        kind = layer.kind
+        if kind in SOURCE_KEYS:
+            source = layer.whole(SOURCE_KEYS[kind], -1)
+            if source not in range(-place, place):
+                raise invalid(f"layer {place}, [{kind}], refers to no earlier layer")
+            # A negative number counts back from this layer.
+            stride = layers[source % place].stride
         else:
-            strides.append(stride * _factor(layer))
-    heads = {
-        p: strides[p] for p, layer in enumerate(layers) if layer.kind in OUTPUTS_BESIDE_CLASSES
-    }
+            stride *= _stride_factor(layer)
+        layer.stride = stride
+
+    heads = [layer for layer in layers if layer.kind in OUTPUTS_BESIDE_CLASSES]
     if not heads:
         raise invalid("it has no [yolo] or [region] layer, so no anchors")
-    if math.isnan(sum(heads.values())):
+    strides = {head.stride for head in heads}
+    if math.isnan(sum(strides)):
         # The list of anchors rises, so the masks tell the order.
-        return dict(sorted(heads.items(), key=lambda head: layers[head[0]].numbers("mask")))
-    if len(set(heads.values())) < len(heads):
+        return sorted(heads, key=lambda head: head.numbers("mask"))
+    if len(strides) < len(heads):
         raise invalid("two of its heads have the same stride")
-    return dict(sorted(heads.items(), key=lambda head: head[1]))
+    return sorted(heads, key=lambda head: head.stride)
 
 
-def _factor(layer: Section) -> float:
-    if layer.kind in ("upsample", "deconvolutional"):
-        step = layer.whole("stride", 2) or 1
-        return 1 / step if step > 0 else -step
-    if layer.kind in REORDERING:
-        step = layer.whole("stride", 2) or 1
-        return 1 / step if layer.whole("reverse", 0) else step
-    if layer.kind in STRIDED:
+def _stride_factor(layer: Section) -> float:
+    """Returns by how much a layer multiplies the stride, or NaN if that is not known."""
+    kind = layer.kind
+    if STRIDED.fullmatch(kind):
         return layer.whole("stride", layer.whole("stride_x", 1))
-    return 1 if layer.kind in KEEP_STRIDE else math.nan
+    if KEEP_STRIDE.fullmatch(kind):
+        return 1
+    if kind in ("upsample", "deconvolutional"):
+        step = layer.whole("stride", 2) or 1
+        # A negative step means down, and not up.
+        return 1 / step if step > 0 else -step
+    if kind in ("reorg", "reorg3d", "reorg_old"):
+        step = layer.whole("stride", 2) or 1
+        return 1 / step if layer.whole("reverse") else step
+    return math.nan
 
 
-def _listed(head: Section, stride: float) -> list[tuple[float, float]]:
-    sides = [side * (stride if head.kind == "region" else 1) for side in head.numbers("anchors")]
-    return list(zip(sides[::2], sides[1::2], strict=False))
+def _mask_text(mask: list[int]) -> str:
+    return ",".join(map(str, mask))
 
 
-def _mask(head: Section, anchors: int) -> list[int]:
-    mask = [int(place) for place in head.numbers("mask", *range(anchors))]
-    if not mask or not all(0 <= place < anchors for place in mask):
-        raise invalid(f"a [{head.kind}] has no anchors, or a mask that goes past them")
-    return mask
-
-
-def _cells(result: v1.AnchorSet) -> str:
-    stride = result.levels[0].stride
-    sides = [
-        numbers.plain(round(side / stride, 9)) for pair in numbers.flat(result) for side in pair
-    ]
-    return numbers.joined(zip(sides[::2], sides[1::2], strict=True))
-
-
-def _set(text: str, section: Section, key: str, value: object) -> Splice:
-    if line := section.options.get(key):
-        return *line.span(3), str(value)
-    return section.end_of_header, section.end_of_header, f"{line_end(text)}{key}={value}"
+def _in_cells(result: v1.AnchorSet) -> str:
+    """Returns the anchors as a `[region]` lists them."""
+    stride, *_ = numbers.strides(result)
+    cells = (round(side / stride, 9) for side in numbers.sides_of(numbers.flat(result)))
+    return numbers.joined(numbers.paired(numbers.plain_list(cells)))

@@ -1,22 +1,26 @@
 """How anchors follow from the scales and aspect ratios in a detector's config.
 
-Each form is a function that returns the anchors of every level. The search works out from it what
-each number does, so a side must be a constant times powers of at most two of the numbers. Ratios
-are of height to width, and both lists rise.
+Some detectors do not list their anchors. They list *scales* and *aspect ratios*, and make an anchor
+of each scale in each ratio. A `Form` is one way of doing that.
+
+A form's main part is a function that returns the anchors of every level. The search works out from
+it what each number does, so a side must be a constant times powers of at most two of the numbers.
+Ratios are of height to width, and both lists rise.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
+from typing import NamedTuple
+
+from anchorsmith.detectors.numbers import Pair
 
 Numbers = Sequence[float]
-Pair = tuple[float, float]
 Levels = list[list[Pair]]
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(NamedTuple):
     """What a form needs to know of the model."""
 
     strides: Sequence[int]
@@ -31,10 +35,10 @@ class Form:
     anchors: Callable[[Numbers, Numbers, Head], Levels]
     ordinary_scales: Callable[[Head], Numbers]
     """Scales to start a search from where the anchors in use cannot be the start."""
-    listed_scales: Callable[[Numbers, Head], Numbers]
-    """What a result lists in `scales`."""
     example: str
     """Of `--current`."""
+    listed_scales: Callable[[Numbers, Head], Numbers] = lambda scales, head: scales
+    """What a result lists in `scales`."""
     steps_in_one: int = 1000
     """New scales are whole multiples of 1 over this."""
     ssd_ratios: Numbers = ()
@@ -43,7 +47,8 @@ class Form:
     """Whether each ratio is also used turned, and sides are cut to the input, as in torchvision."""
 
 
-def crossed(sizes: Numbers, ratios: Numbers) -> list[Pair]:
+def crossed(sizes: Numbers, ratios: Numbers = (1,)) -> list[Pair]:
+    """Returns an anchor of each size in each ratio. A size is the side of an equal square."""
     return [(size / ratio**0.5, size * ratio**0.5) for size, ratio in product(sizes, ratios)]
 
 
@@ -67,35 +72,39 @@ def _tensorflow_ssd(scales: Numbers, ratios: Numbers, head: Head) -> Levels:
     """Scales are shares of the input. The first level has three anchors of fixed shapes, and each
     other level also has a square between its scale and the next."""
     side = min(head.size)
-    levels = [crossed([0.1 * side], [1]) + crossed([scales[0] * side], [0.5, 2])]
+    levels = [crossed([0.1 * side]) + crossed([scales[0] * side], [0.5, 2])]
     for scale, following in pairwise([*scales[1:], 1]):
         between = (scale * following) ** 0.5
-        levels.append(crossed([scale * side], ratios) + crossed([between * side], [1]))
+        levels.append(crossed([scale * side], ratios) + crossed([between * side]))
     return levels
 
 
 def _torchvision_ssd(counts: Sequence[int], scales: Numbers, ratios: Numbers, head: Head) -> Levels:
     """Each level has two squares, and the first `counts` of the ratios both ways."""
+    input_width, input_height = head.size
     levels = []
     for count, (scale, following) in zip(counts, pairwise(scales), strict=True):
         turned = [each for ratio in ratios[:count] for each in (1 / ratio, ratio)]
-        shares = crossed([scale, (scale * following) ** 0.5], [1]) + crossed([scale], turned)
-        levels.append([(width * head.size[0], height * head.size[1]) for width, height in shares])
+        shares = crossed([scale, (scale * following) ** 0.5]) + crossed([scale], turned)
+        levels.append([(width * input_width, height * input_height) for width, height in shares])
     return levels
 
 
 def evenly(first: float, last: float) -> list[float]:
-    """The scales of SSD's six levels."""
+    """Returns the scales of SSD's six levels, in even steps."""
     return [round(first + (last - first) * level / 5, 6) for level in range(6)]
 
 
 def octave(first: float, steps: int) -> list[float]:
+    """Returns `steps` scales from `first` towards its double, each the same times the last."""
     return [first * 2 ** (step / steps) for step in range(steps)]
 
 
 SIZES = Form(
     anchors=_by_sizes,
-    ordinary_scales=lambda head: [n for s in head.strides for n in octave(4 * s, head.steps)],
+    ordinary_scales=lambda head: [
+        size for stride in head.strides for size in octave(4 * stride, head.steps)
+    ],
     listed_scales=lambda sizes, head: [],
     example="sizes=32,64,128,256,512 ratios=0.5,1,2",
     steps_in_one=1,
@@ -103,7 +112,6 @@ SIZES = Form(
 SCALES = Form(
     anchors=_by_scales,
     ordinary_scales=lambda head: octave(4, head.steps),
-    listed_scales=lambda scales, head: scales,
     example="scales=4,5,6 ratios=0.5,1,2",
 )
 OCTAVES = Form(
@@ -115,14 +123,12 @@ OCTAVES = Form(
 TENSORFLOW_SSD = Form(
     anchors=_tensorflow_ssd,
     ordinary_scales=lambda head: evenly(0.2, 0.95),
-    listed_scales=SCALES.listed_scales,
     example="min_scale=0.2 max_scale=0.95 aspect_ratios=1,2,0.5,3,0.333, or six scales",
     ssd_ratios=(0.333, 0.5, 1, 2, 3),
 )
 SSD300 = Form(
     anchors=partial(_torchvision_ssd, (1, 2, 2, 2, 1, 1)),
     ordinary_scales=lambda head: [0.07, 0.15, 0.33, 0.51, 0.69, 0.87, 1.05],
-    listed_scales=SCALES.listed_scales,
     example="scales=0.07,0.15,0.33,0.51,0.69,0.87,1.05 ratios=2,3, or min_ratio and max_ratio",
     ssd_ratios=(2, 3),
     both_ways=True,
@@ -135,5 +141,6 @@ SSDLITE = replace(
 
 
 def stock_ssd(form: Form, size: tuple[int, int]) -> Levels:
+    """Returns the stock anchors of an SSD for an input of that size."""
     head = Head((), size, 0)
     return form.anchors(form.ordinary_scales(head), form.ssd_ratios, head)

@@ -1,18 +1,23 @@
-"""How each detector resizes and augments images, lays out its anchors and gives boxes to them."""
+"""How each detector resizes and augments images, lays out its anchors and gives boxes to them.
+
+`PROFILES` is the table of detectors. Most are written as a relative with a few fields replaced.
+"""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from itertools import chain
 
 from anchorsmith import v1
 from anchorsmith.augmentation import Augmentation
-from anchorsmith.detectors import darknet, forms, writers, yolov5
-from anchorsmith.detectors.model import ConfigSyntax
+from anchorsmith.detectors import darknet, forms, numbers, writers, yolov5
 from anchorsmith.errors import invalid
 
 Writer = Callable[[v1.AnchorSet], v1.Export]
-Pairs = tuple[tuple[float, float], ...]
+Pairs = tuple[numbers.Pair, ...]
+LETTERBOX = v1.Spec.LETTERBOX
+STRETCH = v1.Spec.STRETCH
 STOCK_RATIOS = (0.5, 1.0, 2.0)
 ANCHOR_FREE = re.compile(r"yolo-?(v?([689]|\d\d)|x|nas|v5.?u)|ultralytics|fcos|centernet|.*detr")
 
@@ -22,9 +27,10 @@ class Profile:
     write: Writer
     resize: v1.Spec.Resize
     size: tuple[int, int]
+    """The usual input's width and height."""
     strides: tuple[int, ...]
     stock: Pairs
-    """Level by level, finest first."""
+    """The anchors that it comes with, finest level first."""
     augmentation: Augmentation = field(default_factory=Augmentation)
     assumes: str = "no augmentation but mirroring"
     """Whose settings that is, in words."""
@@ -55,50 +61,37 @@ class Profile:
     grain: float = 0.01
     """It rounds the sides that it makes from scales and ratios to multiples of this."""
     only_decodes: bool = False
-    syntax: ConfigSyntax | None = None
+    """Whether it only runs a trained model, so that there is nothing to fit for it."""
 
 
 def _pairs(text: str) -> Pairs:
-    return tuple((float(w), float(h)) for w, h in re.findall(r"([\d.]+),([\d.]+)", text))
+    return tuple(numbers.paired(list(map(float, re.findall(r"[\d.]+", text)))))
 
 
-def _on_grid(
-    write: Writer, form: forms.Form, finest_stride: int, scale: int, steps: int, match_iou: float
-) -> Profile:
-    strides = tuple(finest_stride << level for level in range(5))
-    sizes = [size for stride in strides for size in forms.octave(stride * scale, steps)]
-    is_torchvision = write is writers.torchvision
+def _pyramid(steps: int, rounded: Callable[[float], float] = float) -> Pairs:
+    """Returns the stock anchors of five levels that each have `steps` sizes, from 32 px up."""
+    sizes = [rounded(size) for level in range(5) for size in forms.octave(32 << level, steps)]
+    return tuple(forms.crossed(sizes, STOCK_RATIOS))
+
+
+def _ssd(form: forms.Form, side: int, augmentation: Augmentation, assumes: str) -> Profile:
+    size = side, side
+    levels = forms.stock_ssd(form, size)
+    stock = tuple(chain(*levels))
     return Profile(
-        write,
-        v1.Spec.SHORT_SIDE,
-        (1333, 800),
-        strides,
-        tuple(forms.crossed([*map(int, sizes)] if is_torchvision else sizes, STOCK_RATIOS)),
-        form=form,
-        match_iou=match_iou,
-        least_matched=(0.3, 0.1) if match_iou > 0.5 else (0.82, 0.4),
-        grain=2.0 if is_torchvision else 0.01,
-    )
-
-
-def _ssd(write: Writer, form: forms.Form, side: int, how: Augmentation, assumes: str) -> Profile:
-    levels = forms.stock_ssd(form, (side, side))
-    stock = tuple(pair for level in levels for pair in level)
-    is_ssd300 = form is forms.SSD300
-    return Profile(
-        write,
-        v1.Spec.STRETCH,
-        (side, side),
-        (8, 16, 32, 64, 100, 300) if is_ssd300 else (16, 32, 64, 128, 256, 512),
-        stock,
-        how,
-        assumes,
+        write=writers.torchvision_ssd if form.both_ways else writers.tensorflow_ssd,
+        resize=STRETCH,
+        size=size,
+        strides=(16, 32, 64, 128, 256, 512),
+        stock=stock,
+        augmentation=augmentation,
+        assumes=assumes,
         form=form,
         match_iou=0.5,
         mid_cell=True,
-        cells_fill_input=not is_ssd300,
+        cells_fill_input=True,
         per_level=tuple(map(len, levels)),
-        least_matched=(0.42, 0.04) if form is forms.SSDLITE else (0.52, 0.1),
+        least_matched=(0.52, 0.1),
         counts=((len(stock), len(levels)),),
     )
 
@@ -113,43 +106,34 @@ _P6 = _pairs(
 _MOSAIC = Augmentation(
     mosaic=1, scale=(0.5, 1.5), translate=0.1, smallest_px=2, least_area=0.1, most_aspect=100
 )
+_FROM_320_TO_608 = 320 / 608, 1
 _CROPS = Augmentation(jitter=0.3, smallest_px=1)
-_DETECTRON2: dict[str, Any] = {
-    "augmentation": Augmentation(zoom=(0.8, 1)),
-    "assumes": "short sides from 640 to 800, as in Detectron2's base configs",
-}
 YOLOV5 = Profile(
-    yolov5.write,
-    v1.Spec.LETTERBOX,
-    (640, 640),
-    (8, 16, 32),
-    _V3,
-    _MOSAIC,
-    "YOLOv5's hyp.scratch-low.yaml",
+    write=yolov5.write,
+    resize=LETTERBOX,
+    size=(640, 640),
+    strides=(8, 16, 32),
+    stock=_V3,
+    augmentation=_MOSAIC,
+    assumes="YOLOv5's hyp.scratch-low.yaml",
     by_long_side=True,
-    syntax=yolov5,
 )
+NO_DETECTOR = replace(YOLOV5, by_long_side=False)
+"""The defaults of a spec that names no detector."""
 _DARKNET = Profile(
-    darknet.write,
-    v1.Spec.STRETCH,
-    (608, 608),
-    (8, 16, 32),
-    _V4,
-    _CROPS,
-    "the jitter of Darknet's own cfg",
+    write=darknet.write,
+    resize=STRETCH,
+    size=(608, 608),
+    strides=YOLOV5.strides,
+    stock=_V4,
+    augmentation=_CROPS,
+    assumes="the jitter of Darknet's own cfg",
     best_anchor=True,
-    syntax=darknet,
 )
-_DARKNET_TINY = replace(
-    _DARKNET, size=(416, 416), strides=(16, 32), stock=_TINY, least_matched=(0.96, 0.85)
-)
+_DARKNET_V3 = replace(_DARKNET, size=(416, 416), stock=_V3, least_matched=(0.97, 0.85))
+_DARKNET_TINY = replace(_DARKNET_V3, strides=(16, 32), stock=_TINY, least_matched=(0.96, 0.85))
 _YOLOV2 = replace(
-    _DARKNET,
-    write=darknet.write_region,
-    size=(416, 416),
-    strides=(32,),
-    stock=_V2,
-    least_matched=(0.92, 0.7),
+    _DARKNET_V3, write=darknet.write_region, strides=(32,), stock=_V2, least_matched=(0.92, 0.7)
 )
 _YOLOV7 = replace(
     YOLOV5,
@@ -159,6 +143,33 @@ _YOLOV7 = replace(
     scale_surplus=0.1,
     least_matched=(0.94, 0.7),
 )
+# The two kinds of detector on a feature pyramid, here as MMDetection has them.
+_RPN = Profile(
+    write=writers.mmdet,
+    resize=v1.Spec.SHORT_SIDE,
+    size=(1333, 800),
+    strides=(4, 8, 16, 32, 64),
+    stock=_pyramid(steps=1),
+    form=forms.SCALES,
+    match_iou=0.7,
+    least_matched=(0.3, 0.1),
+)
+_RETINANET = replace(
+    _RPN,
+    strides=(8, 16, 32, 64, 128),
+    stock=_pyramid(steps=3),
+    match_iou=0.5,
+    least_matched=(0.82, 0.4),
+)
+_TORCHVISION = partial(replace, write=writers.torchvision, form=forms.SIZES, grain=2.0)
+_DETECTRON2 = partial(
+    replace,
+    write=writers.detectron2,
+    form=forms.SIZES,
+    augmentation=Augmentation(zoom=(0.8, 1)),
+    assumes="short sides from 640 to 800, as in Detectron2's base configs",
+)
+_OCTAVES = replace(_RETINANET, form=forms.OCTAVES, mid_cell=True)
 
 PROFILES = {
     "yolov5": YOLOV5,
@@ -181,7 +192,7 @@ PROFILES = {
         by_long_side=False,
     ),
     "darknet": _DARKNET,
-    "darknet-v3": replace(_DARKNET, size=(416, 416), stock=_V3, least_matched=(0.97, 0.85)),
+    "darknet-v3": _DARKNET_V3,
     "darknet-tiny": _DARKNET_TINY,
     "darknet-v4-tiny": replace(
         _DARKNET_TINY,
@@ -192,14 +203,14 @@ PROFILES = {
     ),
     "darknet-v2": _YOLOV2,
     "k210": replace(_YOLOV2, size=(224, 224), least_matched=(0.83, 0.45)),
-    "mmdet-yolov3": Profile(
-        writers.mmdet_yolov3,
-        v1.Spec.LETTERBOX,
-        (608, 608),
-        (8, 16, 32),
-        _V3,
-        Augmentation(expand=2, crop=0.5, keeps_aspect=True, zoom=(320 / 608, 1)),
-        "MMDetection's config for YOLOv3 at many sizes",
+    "mmdet-yolov3": replace(
+        _DARKNET,
+        write=writers.mmdet_yolov3,
+        resize=LETTERBOX,
+        stock=_V3,
+        augmentation=Augmentation(expand=2, crop=0.5, keeps_aspect=True, zoom=_FROM_320_TO_608),
+        assumes="MMDetection's config for YOLOv3 at many sizes",
+        best_anchor=False,
         match_iou=0.5,
         mid_cell=True,
         least_matched=(0.65, 0.25),
@@ -208,69 +219,63 @@ PROFILES = {
         _DARKNET,
         write=writers.paddle,
         stock=_V3,
-        augmentation=Augmentation(expand=4, crop=0.5, zoom=(320 / 608, 1)),
+        augmentation=Augmentation(expand=4, crop=0.5, zoom=_FROM_320_TO_608),
         assumes="PaddleDetection's yolov3_reader.yml",
         least_matched=(0.94, 0.75),
     ),
-    "keras-yolo3": Profile(
-        writers.keras_yolo3,
-        v1.Spec.STRETCH,
-        (416, 416),
-        (8, 16, 32),
-        _V3,
-        Augmentation(scale=(0.25, 2), aspect=0.3, roams=True, smallest_px=1),
-        "keras-yolo3's get_random_data",
-        best_anchor=True,
+    "keras-yolo3": replace(
+        _DARKNET_V3,
+        write=writers.keras_yolo3,
+        augmentation=Augmentation(scale=(0.25, 2), aspect=0.3, roams=True, smallest_px=1),
+        assumes="keras-yolo3's get_random_data",
         skips_first_of_six=True,
         counts=((6, 2), (9, 3)),
         least_matched=(0.94, 0.75),
     ),
     "rknn": replace(YOLOV5, write=writers.rknn, only_decodes=True),
     "hailo": replace(YOLOV5, write=writers.hailo, only_decodes=True),
-    "torchvision": _on_grid(writers.torchvision, forms.SIZES, 4, 8, 1, 0.7),
-    "torchvision-retinanet": _on_grid(writers.torchvision, forms.SIZES, 8, 4, 3, 0.5),
-    "detectron2": replace(_on_grid(writers.detectron2, forms.SIZES, 4, 8, 1, 0.7), **_DETECTRON2),
-    "detectron2-retinanet": replace(
-        _on_grid(writers.detectron2, forms.SIZES, 8, 4, 3, 0.5), **_DETECTRON2
-    ),
-    "mmdet-rpn": replace(_on_grid(writers.mmdet, forms.SCALES, 4, 8, 1, 0.7), least_iou=0.3),
-    "mmdet-retinanet": _on_grid(writers.mmdet, forms.SCALES, 8, 4, 3, 0.5),
+    "torchvision": _TORCHVISION(_RPN),
+    "torchvision-retinanet": _TORCHVISION(_RETINANET, stock=_pyramid(steps=3, rounded=int)),
+    "detectron2": _DETECTRON2(_RPN),
+    "detectron2-retinanet": _DETECTRON2(_RETINANET),
+    "mmdet-rpn": replace(_RPN, least_iou=0.3),
+    "mmdet-retinanet": _RETINANET,
     "tensorflow": replace(
-        _on_grid(writers.tensorflow, forms.OCTAVES, 8, 4, 2, 0.5),
-        mid_cell=True,
-        resize=v1.Spec.STRETCH,
+        _OCTAVES,
+        write=writers.tensorflow,
+        resize=STRETCH,
         size=(640, 640),
+        stock=_pyramid(steps=2),
         least_matched=(0.74, 0.3),
     ),
     "efficientdet": replace(
-        _on_grid(writers.efficientdet, forms.OCTAVES, 8, 4, 3, 0.5),
-        resize=v1.Spec.LETTERBOX,
+        _OCTAVES,
+        write=writers.efficientdet,
+        resize=LETTERBOX,
         size=(512, 512),
         augmentation=Augmentation(scale=(0.1, 2), roams=True),
         assumes="EfficientDet's scaling by 0.1 to 2",
-        mid_cell=True,
         least_matched=(0.58, 0.15),
     ),
-    "ssd": _ssd(
-        writers.tensorflow_ssd,
-        forms.TENSORFLOW_SSD,
-        300,
-        Augmentation(crop=0.85),
-        "TensorFlow's ssd_random_crop",
+    "ssd": _ssd(forms.TENSORFLOW_SSD, 300, Augmentation(crop=0.85), "TensorFlow's ssd_random_crop"),
+    "torchvision-ssd": replace(
+        _ssd(
+            forms.SSD300,
+            300,
+            Augmentation(expand=4, crop=0.5),
+            "the zooming out and cropping of torchvision's reference training",
+        ),
+        strides=(8, 16, 32, 64, 100, 300),
+        cells_fill_input=False,
     ),
-    "torchvision-ssd": _ssd(
-        writers.torchvision_ssd,
-        forms.SSD300,
-        300,
-        Augmentation(expand=4, crop=0.5),
-        "the zooming out and cropping of torchvision's reference training",
-    ),
-    "torchvision-ssdlite": _ssd(
-        writers.torchvision_ssd,
-        forms.SSDLITE,
-        320,
-        Augmentation(crop=0.5),
-        "the cropping of torchvision's reference training",
+    "torchvision-ssdlite": replace(
+        _ssd(
+            forms.SSDLITE,
+            320,
+            Augmentation(crop=0.5),
+            "the cropping of torchvision's reference training",
+        ),
+        least_matched=(0.42, 0.04),
     ),
 }
 OTHER_NAMES = {
@@ -299,7 +304,12 @@ FAMILIES = {
 """Names that several frameworks use, each with its own config, and the profiles to choose from."""
 
 
+def profile_of(spec: v1.Spec) -> Profile:
+    return PROFILES[profile_name(spec.detector)] if spec.detector else NO_DETECTOR
+
+
 def profile_name(typed: str) -> str:
+    """Returns the key in `PROFILES` for a name as the user typed it, or says what to type."""
     name = typed.lower().replace("_", "-").replace("mmdetection", "mmdet")
     name = OTHER_NAMES.get(name, name)
     if name in PROFILES:

@@ -1,6 +1,8 @@
-"""Writes anchors for the detectors whose configs are not read or edited here."""
+"""Writes anchors for the detectors whose configs are not read or edited here.
 
-import json
+Each function returns the text to paste, and notes on where it goes. A result's ratios are of height
+to width, and its levels come finest first.
+"""
 
 from anchorsmith import v1
 from anchorsmith.detectors import numbers
@@ -17,7 +19,8 @@ prior_generator = dict(
 )
 """
     note = "This goes in model.bbox_head."
-    if (each := len(result.levels[0].anchors)) != 3:
+    each = numbers.anchors_a_level(result)
+    if each != 3:
         note += f" In its head_module, set num_base_priors={each}."
     return v1.Export(text=text, notes=[note])
 
@@ -36,7 +39,8 @@ anchor_generator = dict(
 
 def paddle(result: v1.AnchorSet) -> v1.Export:
     """PaddleDetection: one list with masks, coarsest level first, needed in two places."""
-    anchors, masks = [list(pair) for pair in numbers.flat(result)], numbers.masks(result)[::-1]
+    anchors = list(map(list, numbers.flat(result)))
+    masks = numbers.masks(result)[::-1]
     text = f"""\
 YOLOv3Head:
   anchors: {anchors}
@@ -52,7 +56,8 @@ Gt2YoloTarget:
 
 def keras_yolo3(result: v1.AnchorSet) -> v1.Export:
     """keras-yolo3: one line of pairs, smallest first."""
-    if [len(level.anchors) for level in result.levels] not in ([3, 3], [3, 3, 3]):
+    levels = len(result.levels)
+    if levels not in (2, 3) or numbers.anchors_a_level(result) != 3:
         raise invalid(
             "keras-yolo3 takes two or three levels of three anchors; fit with --anchors 6 or 9"
         )
@@ -61,32 +66,34 @@ def keras_yolo3(result: v1.AnchorSet) -> v1.Export:
         "[[3,4,5], [1,2,3]] to [[3,4,5], [0,1,2]]."
     )
     text = numbers.joined(numbers.flat(result)) + "\n"
-    return v1.Export(text=text, notes=[note] if len(result.levels) == 2 else [])
+    return v1.Export(text=text, notes=[note] if levels == 2 else [])
 
 
 def rknn(result: v1.AnchorSet) -> v1.Export:
     """RKNN's YOLO demos: a number a line, and the same as an array in C++."""
-    exact = [[side for pair in level for side in pair] for level in numbers.by_level(result)]
-    rows = [[max(round(side), 1) for side in level] for level in exact]
-    array = str(rows if rows == exact else exact).replace("[", "{").replace("]", "}")
-    kind = "int" if rows == exact else "float"
-    notes = [f"In C++: const {kind} anchor[{len(rows)}][{len(rows[0])}] = {array};"]
-    if rows != exact:
+    rows = list(map(numbers.sides_of, numbers.by_level(result)))
+    kind = "int"
+    notes = []
+    if not _are_whole(result):
+        kind = "float"
         notes.append("The C++ demos declare int, and rounding would distort boxes: make it float.")
-    return v1.Export(text="".join(f"{side}\n" for row in exact for side in row), notes=notes)
+    array = str(rows).replace("[", "{").replace("]", "}")
+    in_cpp = f"In C++: const {kind} anchor[{len(rows)}][{len(rows[0])}] = {array};"
+    return v1.Export(
+        text="".join(f"{side}\n" for row in rows for side in row), notes=[in_cpp, *notes]
+    )
 
 
 def hailo(result: v1.AnchorSet) -> v1.Export:
     """Hailo's NMS config: a decoder for each stride, with widths and heights in separate lists."""
-    exact = numbers.by_level(result)
-    whole = [[(max(round(w), 1), max(round(h), 1)) for w, h in level] for level in exact]
-    decoders = [
-        json.dumps({"stride": stride, "w": [w for w, _ in pairs], "h": [h for _, h in pairs]})
-        for stride, pairs in zip(numbers.strides(result), whole, strict=True)
-    ]
+    decoders = []
+    for level in result.levels:
+        widths = [_whole_px(anchor.width) for anchor in level.anchors]
+        heights = [_whole_px(anchor.height) for anchor in level.anchors]
+        decoders.append(f'{{"stride": {level.stride}, "w": {widths}, "h": {heights}}}')
     text = '{"bbox_decoders": [\n  ' + ",\n  ".join(decoders) + "\n]}\n"
     note = "Copy w and h into the decoder of the same stride, which also names your model's layer."
-    if whole != exact:
+    if not _are_whole(result):
         note += (
             " Hailo takes whole numbers, so these are rounded, which distorts small boxes a little."
         )
@@ -120,7 +127,7 @@ def detectron2(result: v1.AnchorSet) -> v1.Export:
 MODEL:
   ANCHOR_GENERATOR:
     SIZES: {[numbers.plain_list(level.sizes) for level in result.levels]}
-    ASPECT_RATIOS: {[list(result.aspect_ratios)]}
+    ASPECT_RATIOS: [{list(result.aspect_ratios)}]
 """
     return v1.Export(text=text)
 
@@ -144,14 +151,14 @@ anchor_generator = dict(
 
 def tensorflow(result: v1.AnchorSet) -> v1.Export:
     """TensorFlow: one scale, even steps an octave, and ratios of width to height."""
-    strides = numbers.strides(result)
+    finest, coarsest = _pyramid_levels(result)
     text = f"""\
 anchor_generator {{
   multiscale_anchor_generator {{
-    min_level: {strides[0].bit_length() - 1}
-    max_level: {strides[-1].bit_length() - 1}
+    min_level: {finest}
+    max_level: {coarsest}
     anchor_scale: {result.scales[0]}
-    aspect_ratios: {[round(1 / ratio, 6) for ratio in reversed(result.aspect_ratios)]}
+    aspect_ratios: {_width_to_height(result)[::-1]}
     scales_per_octave: {len(result.scales)}
   }}
 }}
@@ -176,7 +183,8 @@ anchor_generator {{
 
 def torchvision_ssd(result: v1.AnchorSet) -> v1.Export:
     """torchvision's SSD300 and SSDlite: seven shares of the input, and ratios used both ways."""
-    ratios = [list(result.aspect_ratios)[: len(level.anchors) // 2 - 1] for level in result.levels]
+    # A level has two squares, and two anchors for each of its ratios.
+    ratios = [result.aspect_ratios[: len(level.anchors) // 2 - 1] for level in result.levels]
     steps = None if result.spec.detector.endswith("lite") else numbers.strides(result)
     text = f"""\
 from torchvision.models.detection.anchor_utils import DefaultBoxGenerator
@@ -193,10 +201,10 @@ anchor_generator = DefaultBoxGenerator(
 
 def efficientdet(result: v1.AnchorSet) -> v1.Export:
     """EfficientDet: one scale, even steps an octave, and ratios of width to height."""
-    strides = numbers.strides(result)
+    finest, coarsest = _pyramid_levels(result)
     text = f"""\
-min_level: {strides[0].bit_length() - 1}
-max_level: {strides[-1].bit_length() - 1}
+min_level: {finest}
+max_level: {coarsest}
 anchor_scale: {result.scales[0]}
 num_scales: {len(result.scales)}
 aspect_ratios: {_in_stock_order(result)}
@@ -205,9 +213,27 @@ aspect_ratios: {_in_stock_order(result)}
     return v1.Export(text=text, notes=[note])
 
 
+def _whole_px(side: float) -> int:
+    return max(round(side), 1)
+
+
+def _are_whole(result: v1.AnchorSet) -> bool:
+    return all(side == _whole_px(side) for side in numbers.sides_of(numbers.flat(result)))
+
+
+def _pyramid_levels(result: v1.AnchorSet) -> tuple[int, int]:
+    """Returns the numbers of the finest and the coarsest level. Level n has the stride 2^n."""
+    finest = min(numbers.strides(result)).bit_length() - 1
+    return finest, finest + len(result.levels) - 1
+
+
+def _width_to_height(result: v1.AnchorSet) -> list[float]:
+    return [round(1 / ratio, 6) for ratio in result.aspect_ratios]
+
+
 def _in_stock_order(result: v1.AnchorSet) -> list[float]:
     """Ratios of width to height from the middle one outwards, as in 1, 2, 0.5. A pretrained head
     then keeps each of its outputs for the most similar shape."""
-    ratios = [round(1 / ratio, 6) for ratio in result.aspect_ratios]
+    ratios = _width_to_height(result)
     places = sorted(range(len(ratios)), key=lambda place: abs(place - len(ratios) // 2))
     return [ratios[place] for place in places]

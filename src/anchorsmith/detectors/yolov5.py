@@ -1,45 +1,49 @@
-"""The model YAML of YOLOv5 and YOLOv7: one row of pixels for each head."""
+"""The model YAML of YOLOv5 and YOLOv7, and their file of hyperparameters.
 
-import os
+A model's `anchors` are a row of pixels for each head, or only the number of anchors in a row. To
+edit them, the YAML parser is asked where each value stands in the text. The edited text is parsed
+again, to prove that nothing else changed.
+"""
+
 import re
 import shlex
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from anchorsmith import v1
 from anchorsmith.detectors import numbers
-from anchorsmith.detectors.model import WARM_UP, Model, Splice, line_end, spliced
-from anchorsmith.detectors.yolov5_layers import detector_of, head_strides, modules_of
+from anchorsmith.detectors.editing import WARM_UP, Splice, line_end, spliced
+from anchorsmith.detectors.numbers import Pair
+from anchorsmith.detectors.yolov5_layers import detector_of, head_strides, layers_of
 from anchorsmith.errors import InputError, invalid
 from anchorsmith.files import read_whole, to_text
 
+LARGEST_BYTES = 1 << 20
 HYPERPARAMETERS = ("anchor_t", "mosaic", "scale", "translate", "degrees", "shear")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def recognise(text: str) -> bool:
-    return bool(re.search(r"^(backbone|head)[ \t]*:", text, re.MULTILINE))
-
-
-def read_hyperparameters(path: str | os.PathLike[str]) -> v1.Spec:
-    """What a hyperparameter file says of which boxes are trained."""
+def read_hyperparameters(path: str) -> v1.Spec:
+    """Returns what a file of hyperparameters says of which boxes are trained."""
     try:
-        document, _ = _parse(to_text(read_whole(path, 1 << 20)))
-        given = {name: float(document[name]) for name in HYPERPARAMETERS if name in document}
+        document, _ = _parse(to_text(read_whole(path, LARGEST_BYTES)))
+        spec = hyperparameter_spec(document)
     except (TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else "it is not a list of names and numbers"
         raise invalid(f"{path}: {cause}") from None
-    if not given:
+    if not spec.ListFields():
         raise invalid(
             f"{path} has none of {', '.join(HYPERPARAMETERS)}; is it a hyperparameter file?"
         )
-    return hyperparameter_spec(given)
+    return spec
 
 
-def hyperparameter_spec(given: dict[str, float]) -> v1.Spec:
-    """`anchor_t` is an option of its own."""
-    others = {name: value for name, value in given.items() if name != "anchor_t"}
-    return v1.Spec(anchor_t=given.get("anchor_t"), hyperparameters=others)
+def hyperparameter_spec(written: Any) -> v1.Spec:
+    """Returns a spec of those among the trainer's hyperparameters that bear on anchors."""
+    given = {name: float(written[name]) for name in HYPERPARAMETERS if name in written}
+    anchor_t = given.pop("anchor_t", None)
+    return v1.Spec(anchor_t=anchor_t, hyperparameters=given)
 
 
 def write(result: v1.AnchorSet) -> v1.Export:
@@ -47,10 +51,11 @@ def write(result: v1.AnchorSet) -> v1.Export:
         "This goes in the model YAML, not in a hyperparameter file. Train with --noautoanchor, "
         "or the trainer may replace these anchors."
     )
-    return v1.Export(text="\n".join(["anchors:", *_rows(result, "  "), ""]), notes=[note])
+    rows = "".join(f"  {_row_text(level)}\n" for level in result.levels)
+    return v1.Export(text=f"anchors:\n{rows}", notes=[note])
 
 
-def read(text: str) -> Model:
+def read(text: str) -> v1.Spec:
     document, _ = _parse(text)
     if not isinstance(document, dict):
         raise invalid("it is neither a model YAML nor a Darknet cfg")
@@ -66,58 +71,68 @@ def read(text: str) -> Model:
             "the model is anchor-free, as all in the ultralytics package are, its yolov5.yaml too; "
             "it has no anchors to fit or to set"
         )
-    levels, strides = head_strides(document)
-    detector = detector_of(modules_of(document), strides)
-    if isinstance(rows := document["anchors"], int):
-        return Model(detector, levels, strides, rows, [])
+    layers = layers_of(document)
+    heads, strides = head_strides(layers)
+    detector = detector_of((layer.module for layer in layers), strides)
+    spec = v1.Spec(detector=detector, levels=heads, strides=sorted(strides))
+    written = document["anchors"]
+    if isinstance(written, int):
+        spec.anchors = heads * written
+        return spec
     try:
-        pairs = [
-            list(zip(map(float, row[::2]), map(float, row[1::2]), strict=True)) for row in rows
-        ]
+        rows = [numbers.paired(list(map(float, row[:]))) for row in written]
     except (TypeError, ValueError, KeyError):
         raise invalid("`anchors` is neither a count nor rows of widths and heights") from None
-    if len(pairs) != levels or len(set(map(len, pairs))) != 1:
-        raise invalid(f"`anchors` must have {levels} rows of equal length, one for each head")
-    pairs.sort(key=lambda row: sum(w * h for w, h in row))
-    return Model(detector, levels, strides, len(pairs[0]), [pair for row in pairs for pair in row])
+    if len(rows) != heads or len(set(map(len, rows))) != 1:
+        raise invalid(f"`anchors` must have {heads} rows of equal length, one for each head")
+    # YOLOv5 gives the smallest anchors to the finest head, whatever the order of the rows.
+    rows.sort(key=_total_area)
+    spec.current.extend(numbers.as_anchors(chain(*rows)))
+    spec.anchors = len(spec.current)
+    return spec
 
 
 def rewrite(text: str, result: v1.AnchorSet) -> str:
     document, root = _parse(text)
-    key, value = [pair for pair in root.value if pair[0].value == "anchors"][-1]
-    own = read(text).strides or numbers.strides(result)
-    strides = [numbers.strides(result)[sorted(own).index(stride)] for stride in own]
-    levels = [numbers.by_level(result)[sorted(strides).index(stride)] for stride in strides]
-    rows = [[side for pair in level for side in pair] for level in levels]
+    # Of two entries with one key, YAML takes the last.
+    *_, (key, value) = (entry for entry in root.value if entry[0].value == "anchors")
+    # The rows follow the order of the file's heads, which need not be finest first.
+    _, strides = head_strides(layers_of(document))
+    levels = [result.levels[sorted(strides).index(stride)] for stride in strides] or result.levels
+    rows = [numbers.sides_of(numbers.as_pairs(level.anchors)) for level in levels]
 
     splices: list[Splice] = []
-    if isinstance(document["anchors"], int) and root.flow_style:
-        splices.append((*_span(value), str(rows)))
-    elif isinstance(document["anchors"], int):
-        ending = (text + line_end(text)).index(line_end(text), value.end_mark.index)
-        lines = _rows(result, " " * (key.start_mark.column + 2))
-        block = "".join(line_end(text) + lines[sorted(strides).index(s)] for s in strides)
-        splices.append((key.end_mark.index, value.end_mark.index, ":"))
-        splices.append((ending, ending, block))
-    else:
-        for node, row, pairs in zip(value.value, rows, levels, strict=True):
+    if not isinstance(document["anchors"], int):
+        for node, row in zip(value.value, rows, strict=True):
             if len(node.value) == len(row):
-                splices += [
-                    (*_span(old), str(new)) for old, new in zip(node.value, row, strict=True)
-                ]
+                # A number at a time, which keeps the spacing between them.
+                splices += map(_replacing, node.value, row)
             else:
-                splices.append((*_span(node), f"[{numbers.joined(pairs)}]"))
+                splices.append(_replacing(node, f"[{numbers.joined(numbers.paired(row))}]"))
+    elif root.flow_style:
+        splices.append(_replacing(value, rows))
+    else:
+        # The count goes, and the rows start below its line, after any comment on it.
+        newline = line_end(text)
+        end_of_count = value.end_mark.index
+        end_of_line = (text + newline).index(newline, end_of_count)
+        indent = " " * key.start_mark.column
+        block = "".join(f"{newline}{indent}  {_row_text(level)}" for level in levels)
+        splices += (key.end_mark.index, end_of_count, ":"), (end_of_line, end_of_line, block)
     edited = spliced(text, splices)
-    if _parse(edited)[0] != {**document, "anchors": rows}:
+    parsed_again, _ = _parse(edited)
+    if parsed_again != {**document, "anchors": rows}:
         raise invalid(
             "its `anchors` are written in a way that cannot be edited; paste them by hand"
         )
     return edited
 
 
-def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
+def advice(path: Path, model: v1.Spec, result: v1.AnchorSet) -> list[str]:
     flags = ["--cfg", str(path), "--noautoanchor"]
-    if side := max(result.spec.size.width, result.spec.size.height):
+    size = result.spec.size
+    side = max(size.width, size.height)
+    if side:
         flags += ["--img-size" if model.detector.startswith("yolov7") else "--img", str(side)]
     return [
         f"Train with: {shlex.join(flags)}",
@@ -127,25 +142,32 @@ def advice(path: Path, model: Model, result: v1.AnchorSet) -> list[str]:
     ]
 
 
-def _rows(result: v1.AnchorSet, indent: str) -> list[str]:
-    return [
-        f"{indent}- [{numbers.joined(pairs)}]  # P{stride.bit_length() - 1}/{stride}"
-        for stride, pairs in zip(numbers.strides(result), numbers.by_level(result), strict=True)
-    ]
+def _total_area(row: list[Pair]) -> float:
+    return sum(width * height for width, height in row)
+
+
+def _row_text(level: v1.Level) -> str:
+    """Such as `- [10,13, 16,30]  # P3/8`."""
+    stride = level.stride
+    pairs = numbers.joined(numbers.as_pairs(level.anchors))
+    return f"- [{pairs}]  # P{stride.bit_length() - 1}/{stride}"
 
 
 def _parse(text: str) -> tuple[Any, Any]:
-    """The values, and the nodes that know where they stand in the text."""
+    """Returns the values, and the nodes that know where they stand in the text."""
     import yaml
 
     try:
+        # The parser refuses control characters even in a comment.
         readable = UNPRINTABLE.sub("?", text)
         return yaml.safe_load(readable), yaml.compose(readable, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise invalid(f"it is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _span(node: Any) -> tuple[int, int]:
-    """A block list's own end lies past any comments that follow it."""
-    last = node.value[-1] if isinstance(node.value, list) and not node.flow_style else node
-    return node.start_mark.index, last.end_mark.index
+def _replacing(node: Any, new: object) -> Splice:
+    last = node
+    # A block list's own end lies past any comments that follow it.
+    if node.id == "sequence" and not node.flow_style:
+        last = node.value[-1]
+    return node.start_mark.index, last.end_mark.index, str(new)

@@ -1,12 +1,20 @@
-"""The anchors in use, as people have them: pixels, cells of a grid, or sizes and ratios."""
+"""Reads `--current`: the anchors in use, written as people have them.
+
+The value is numbers, perhaps under keys. It is either a list of widths and heights, in pixels or in
+cells of each level's grid, or else the scales and ratios of a detector that has a `Form`. Inside
+this module, a value that makes no sense raises one of `NONSENSE`, which becomes one message with an
+example.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from anchorsmith import v1
 from anchorsmith.detectors import forms
-from anchorsmith.detectors.profiles import PROFILES, Profile, profile_name
+from anchorsmith.detectors.numbers import as_anchors, paired
+from anchorsmith.detectors.profiles import profile_of
 from anchorsmith.errors import invalid
 
 KEY = re.compile(r"([A-Za-z_]+)\s*[=:]")
@@ -19,109 +27,111 @@ SYNONYMS = {
     "max_ratio": "max_scale",
 }
 MOST_STEPS = 64
+NONSENSE = (TypeError, ValueError, KeyError, ArithmeticError)
+
+NumbersByKey = dict[str, list[float]]
 
 
 def to_anchors(value: Any) -> list[v1.Anchor]:
-    numbers = _numbers(value)
-    return [v1.Anchor(width=w, height=h) for w, h in zip(numbers[::2], numbers[1::2], strict=True)]
+    """Takes widths and heights as text, or in lists of any depth."""
+    return as_anchors(paired(_numbers(value)))
 
 
 def set_current(spec: v1.Spec, value: Any) -> None:
-    """`spec` already has its detector and any strides."""
-    profile = PROFILES[profile_name(spec.detector)] if spec.detector else None
-    spec.ClearField("current")
-    spec.ClearField("unmasked")
+    """`spec` already has its detector, and any strides and size."""
+    profile = profile_of(spec)
+    form = profile.form
+    strides = spec.strides or profile.strides
+    del spec.current[:]
     try:
-        parts = _parts(value)
-        if profile and profile.form and profile.per_level and "ratios" in parts:
+        given = _by_key(value)
+        if form and "ratios" in given:
             size = (spec.size.width, spec.size.height) if spec.HasField("size") else profile.size
-            spec.current.extend(_of_ssd(parts, profile.form, forms.Head((), size, 0)))
+            spec.current.extend(to_anchors(_from_form(form, given, strides, size)))
             return
-        if profile and profile.form and "ratios" in parts:
-            spec.current.extend(_crossed(parts, spec.strides or profile.strides, profile))
-            return
-        ((unit, numbers),) = parts.items()
-        spec.current.extend(to_anchors(numbers))
-        strides = spec.strides or (
-            profile.strides if profile else (32,) if len(spec.current) % 3 else (8, 16, 32)
-        )
-        if not numbers or unit not in ("", "pixels", "cells"):
+        ((unit, sides),) = given.items()
+        pairs = paired(sides)
+        if not pairs or unit not in ("", "pixels", "cells"):
             raise ValueError(unit)
-    except (TypeError, ValueError, KeyError, ZeroDivisionError, OverflowError):
-        example = (
-            profile.form.example
-            if profile and profile.form
-            else "widths and heights, as in 10,13 16,30"
-        )
+    except NONSENSE:
+        example = form.example if form else "widths and heights, as in 10,13 16,30"
         raise invalid(f"current cannot be {value!r}; give {example}") from None
+
+    if len(pairs) % 3 and not (spec.detector or spec.strides):
+        strides = (32,)
     if unit == "cells":
-        for place, anchor in enumerate(spec.current):
-            stride = strides[place * len(strides) // len(spec.current)]
-            anchor.width, anchor.height = anchor.width * stride, anchor.height * stride
-    elif not unit and _look_like_cells(spec.current, strides):
+        for place, (width, height) in enumerate(pairs):
+            stride = strides[place * len(strides) // len(pairs)]
+            pairs[place] = width * stride, height * stride
+    areas = [width * height for width, height in pairs]
+    each = len(pairs) // len(strides)
+    finest = areas[:each]
+    coarsest = areas[len(pairs) - each :]
+    # Cells are fractions, and read as pixels they are specks beside the coarsest stride.
+    has_speck = any(area < (strides[-1] / 5) ** 2 for area in coarsest)
+    if not unit and has_speck and any(side % 1 for side in sides):
         raise invalid(
             "the current anchors look like cells of a grid, as Darknet v2 and YOLOv5's checkpoints "
             'hold them; say which they are, as in --current "cells=1.25,1.63 ..." or "pixels=..."'
         )
-    each = len(spec.current) // len(strides)
-    areas = [anchor.width * anchor.height for anchor in spec.current]
-    if profile and each and sum(areas[:each]) > sum(areas[-each:]):
+    if spec.detector and sum(finest) > sum(coarsest):
         raise invalid("the current anchors have the largest first; give the finest level first")
+    spec.current.extend(as_anchors(pairs))
 
 
-def _look_like_cells(anchors: Sequence[v1.Anchor], strides: Sequence[int]) -> bool:
-    """Fractions, with an anchor on the coarsest level that is a speck beside its stride."""
-    coarsest = anchors[len(anchors) - len(anchors) // len(strides) :]
-    has_speck = any(a.width * a.height < (strides[-1] / 5) ** 2 for a in coarsest)
-    return has_speck and any(a.width % 1 or a.height % 1 for a in anchors)
+def _from_form(
+    form: forms.Form, given: NumbersByKey, strides: Sequence[int], size: tuple[int, int]
+) -> forms.Levels:
+    """Returns the anchors that the scales and ratios in `given` make. Every key must be used."""
+    ratios = given.pop("ratios")
+    if form in (forms.OCTAVES, forms.TENSORFLOW_SSD):
+        # TensorFlow's are of width to height.
+        ratios = [1 / ratio for ratio in ratios]
+    ratios.sort()
 
+    if form.ssd_ratios:
+        if "scales" in given:
+            scales = given.pop("scales")
+        else:
+            scales = forms.evenly(*given.pop("min_scale"), *given.pop("max_scale"))
+            if form.both_ways:
+                scales.append(1)
+        head = forms.Head(strides, size, steps=0)
+        counts = len(form.ordinary_scales(head)), len(form.ssd_ratios)
+        if given or (len(scales), len(ratios)) != counts:
+            raise ValueError(given)
+        return form.anchors(scales, ratios, head)
 
-def _crossed(
-    parts: dict[str, list[float]], strides: Sequence[int], profile: Profile
-) -> list[v1.Anchor]:
-    ratios, (steps,) = parts.pop("ratios"), parts.pop("scales_per_octave", [1])
-    ((key, sizes),) = parts.items()
-    if key != ("sizes" if profile.form is forms.SIZES else "scales") or steps not in range(
-        1, MOST_STEPS
-    ):
-        raise ValueError(key)
-    if key == "scales":
-        scales = [each for scale in sorted(sizes) for each in forms.octave(scale, int(steps))]
-        sizes = [stride * scale for stride in strides for scale in scales]
-    if len(sizes) % len(strides):
-        raise ValueError(sizes)
-    # TensorFlow's are of width to height.
-    ratios = sorted(1 / ratio if profile.form is forms.OCTAVES else ratio for ratio in ratios)
-    return to_anchors(forms.crossed(sizes, ratios))
-
-
-def _of_ssd(parts: dict[str, list[float]], form: forms.Form, head: forms.Head) -> list[v1.Anchor]:
-    ratios = parts.pop("ratios")
-    if "scales" in parts:
-        scales = parts.pop("scales")
+    (steps,) = given.pop("scales_per_octave", [1])
+    if steps not in range(1, MOST_STEPS):
+        raise ValueError(steps)
+    if form is forms.SIZES:
+        sizes = given.pop("sizes")
     else:
-        scales = forms.evenly(*parts.pop("min_scale"), *parts.pop("max_scale"))
-        scales += [1.0] * form.both_ways
-    counts = len(form.ordinary_scales(head)), len(form.ssd_ratios)
-    if parts or (len(scales), len(ratios)) != counts:
-        raise ValueError(parts)
-    # TensorFlow's are of width to height.
-    ratios = sorted(ratio if form.both_ways else 1 / ratio for ratio in ratios)
-    return to_anchors(form.anchors(scales, ratios, head))
+        octaves = [forms.octave(first, int(steps)) for first in sorted(given.pop("scales"))]
+        sizes = [stride * scale for stride in strides for scale in chain(*octaves)]
+    if given or len(sizes) % len(strides):
+        raise ValueError(given)
+    return [forms.crossed(sizes, ratios)]
 
 
-def _parts(value: Any) -> dict[str, list[float]]:
-    """The numbers under each key; under "" if there is none."""
+def _by_key(value: Any) -> NumbersByKey:
+    """Returns the numbers under each key, or under "" if there is none."""
     if isinstance(value, str) and KEY.match(value.strip()):
         _, *pieces = KEY.split(value)
         value = dict(zip(pieces[::2], pieces[1::2], strict=True))
-    keyed = value if isinstance(value, Mapping) else {"": value}
-    return {SYNONYMS.get(str(k).lower(), str(k).lower()): _numbers(v) for k, v in keyed.items()}
+    if not isinstance(value, Mapping):
+        value = {"": value}
+    by_key = {}
+    for written, numbers in value.items():
+        key = str(written).lower()
+        by_key[SYNONYMS.get(key, key)] = _numbers(numbers)
+    return by_key
 
 
 def _numbers(value: Any) -> list[float]:
     if isinstance(value, str):
-        return [float(word) for word in re.findall(r"[^\s,;|x()\[\]]+", value)]
+        return list(map(float, re.findall(r"[^\s,;|x()\[\]]+", value)))
     if isinstance(value, Iterable):
-        return [number for each in value for number in _numbers(each)]
+        return list(chain(*map(_numbers, value)))
     return [float(value)]

@@ -1,4 +1,8 @@
-"""Resource names. They become parts of Redis keys, so nothing unchecked gets through."""
+"""The names of a service's projects, datasets, versions, jobs and results.
+
+A name is a path such as `projects/default/datasets/pcb/versions/3`. Names become parts of Redis
+keys, so nothing unchecked gets through.
+"""
 
 import ipaddress
 import os
@@ -16,11 +20,12 @@ WORD = r"\w(?:[\w.+@:-]|%2F){0,127}"
 
 
 def checked(name: str, *collections: str) -> str:
-    if not re.fullmatch(PROJECT + "".join(f"/{each}/{WORD}" for each in collections), name):
-        form = "projects/*" + "".join(f"/{each}/*" for each in collections)
+    """Returns `name` if it is a project's, followed by a member of each of the `collections`."""
+    members = "".join(f"/{each}/*" for each in collections)
+    if not re.fullmatch(PROJECT + members.replace("*", WORD), name):
         raise invalid(
-            f"{name[:200]!r} is not a name of the form {form}, with letters, digits and "
-            ". _ + @ : - in each part, and a project's in lower case"
+            f"{name[:200]!r} is not a name of the form projects/*{members}, with letters, digits "
+            "and . _ + @ : - in each part, and a project's in lower case"
         )
     return name
 
@@ -35,6 +40,7 @@ def new_id() -> str:
 
 
 def anchor_set_of(job: str) -> str:
+    """Returns the name of a job's result."""
     return f"{project_of(job)}/anchorSets/{job.rpartition('/')[2]}"
 
 
@@ -46,14 +52,16 @@ def narrowest(project: str, dataset: str, version: str) -> str:
     """The name of the version; without one, of the dataset; without that, of the project."""
     if version and not dataset:
         raise invalid("a version needs a dataset")
-    dataset, version = (word.replace("/", "%2F") for word in (dataset, version))
+    if not dataset:
+        return project
+    name = f"{project}/datasets/{dataset.replace('/', '%2F')}"
     if not version:
-        return checked(f"{project}/datasets/{dataset}", "datasets") if dataset else project
-    return checked(f"{project}/datasets/{dataset}/versions/{version}", "datasets", "versions")
+        return checked(name, "datasets")
+    return checked(f"{name}/versions/{version.replace('/', '%2F')}", "datasets", "versions")
 
 
 def dataset_and_version(name: str) -> list[str]:
-    """As they were given."""
+    """Returns the dataset and the version in a name, as the user gave them."""
     return [word.replace("%2F", "/") for word in name.split("/")[3::2]]
 
 

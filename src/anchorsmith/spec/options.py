@@ -74,7 +74,7 @@ class Scaling(TypedDict, total=False):
     tile: Annotated[SizeLike, Option("You train on tiles of this many image pixels.", "1024|WxH")]
 
 
-class Reading(TypedDict, total=False):
+class DatasetReading(TypedDict, total=False):
     """Reading the dataset"""
 
     format: Annotated[str, Option(f"If it is not recognised: {', '.join(formats.NAMES)}.", "NAME")]
@@ -236,7 +236,7 @@ class Service(TypedDict, total=False):
     upload: Annotated[bool, Option("Read the boxes here and send them to the service.")]
 
 
-class InspectOptions(Model, Scaling, Reading, Choosing, Service, total=False):
+class InspectOptions(Model, Scaling, DatasetReading, Choosing, Service, total=False):
     pass
 
 
@@ -258,16 +258,28 @@ class CompareOptions(FitOptions, total=False):
 
 def declared(*groups: type) -> dict[str, Option]:
     """The options of these groups, by name."""
-    lines = {name: get_args(line) for g in groups for name, line in g.__annotations__.items()}
-    return {name: option._replace(type=type_) for name, (type_, option) in lines.items()}
+    options = {}
+    for group in groups:
+        for name, line in group.__annotations__.items():
+            type_, option = get_args(line)
+            options[name] = option._replace(type=type_)
+    return options
 
 
 OPTIONS = declared(CheckOptions, SweepOptions, CompareOptions)
 GROUPS = {
     str(group.__doc__): tuple(declared(group))
     for group in (
-        *(Model, Thresholds, Sweeping, Scaling, Matching, Shaping),
-        *(Reading, Choosing, Searching, Service),
+        Model,
+        Thresholds,
+        Sweeping,
+        Scaling,
+        Matching,
+        Shaping,
+        DatasetReading,
+        Choosing,
+        Searching,
+        Service,
     )
 }
 """The names of the options under each heading of the help."""

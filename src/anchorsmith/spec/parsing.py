@@ -15,11 +15,13 @@ TRUTHS = {
 
 def parse(name: str, written: Any) -> Any:
     """The value that Python would give the option. What is not text is left as it is."""
-    parser, expected = PARSERS.get(OPTIONS[name].type, (str, ""))
+    type_ = OPTIONS[name].type
+    parser, expected = PARSERS.get(type_, (str, ""))
     try:
-        if isinstance(written, list) and OPTIONS[name].type == Sequence[int]:
-            return [_whole(str(each)) for each in written]
-        if isinstance(written, dict) and OPTIONS[name].type == Mapping[str, float]:
+        # A batch file in YAML or JSON has lists and mappings of its own, with text in them.
+        if isinstance(written, list) and type_ == Sequence[int]:
+            return list(map(_whole, map(str, written)))
+        if isinstance(written, dict) and type_ == Mapping[str, float]:
             return {key: float(str(value)) for key, value in written.items()}
         return parser(written) if isinstance(written, str) else written
     except (ValueError, KeyError, csv.Error):
@@ -32,13 +34,14 @@ def _truth(text: str) -> bool:
 
 def _whole(text: str) -> int:
     """A spreadsheet may write 16 as 16.0."""
-    if not (number := float(text)).is_integer():
+    number = float(text)
+    if not number.is_integer():
         raise ValueError(text)
     return int(number)
 
 
 def _wholes(text: str) -> list[int]:
-    return [_whole(word) for word in text.replace(",", " ").split()]
+    return list(map(_whole, text.replace(",", " ").split()))
 
 
 def _words(text: str) -> list[str]:
@@ -64,3 +67,4 @@ PARSERS: dict[Any, tuple[Callable[[str], Any], str]] = {
     Mapping[str, str]: (_pairs, "NAME=VALUE, with commas between"),
     Mapping[str, float]: (_numbers, "NAME=NUMBER, with commas between"),
 }
+"""For each type of option: its parser, and what to tell a user whose text it refuses."""

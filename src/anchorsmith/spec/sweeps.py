@@ -3,7 +3,7 @@
 import re
 
 from anchorsmith import v1
-from anchorsmith.detectors.profiles import PROFILES
+from anchorsmith.detectors.profiles import profile_of
 from anchorsmith.errors import invalid
 from anchorsmith.spec.keywords import choices
 
@@ -12,7 +12,7 @@ SIZES = ("320", "416", "512", "640", "768", "1024", "1280")
 
 
 def sweep_values(spec: v1.Spec) -> list[str]:
-    """With defaults filled in and ranges of anchors written out."""
+    """Returns the values, with defaults filled in and ranges of anchors written out."""
     if spec.over == v1.Spec.METHOD:
         values = list(spec.values or choices("method"))
     elif spec.over == v1.Spec.SIZE:
@@ -21,8 +21,8 @@ def sweep_values(spec: v1.Spec) -> list[str]:
         values = list(spec.values or SIZES)
     else:
         step = spec.levels * (spec.ratios or 1)
-        only = [str(count) for count, _ in PROFILES[spec.detector].counts] if spec.detector else []
-        ranges = spec.values or only or [f"1-{max(18, 6 * step)}"]
+        allowed = [str(count) for count, _ in profile_of(spec).counts]
+        ranges = spec.values or allowed or [f"1-{max(18, 6 * step)}"]
         values = [str(count) for text in ranges for count in _counts(text, step)]
     values = list(dict.fromkeys(values))
     if not 1 <= len(values) <= MOST_VALUES:
@@ -31,9 +31,10 @@ def sweep_values(spec: v1.Spec) -> list[str]:
 
 
 def _counts(text: str, step: int) -> list[int]:
-    """A range holds only the counts that the levels can share."""
-    if not (found := re.fullmatch(r"([0-9]{1,4})(?:-([0-9]{1,4}))?", text)):
+    """Returns the one number in `text`, or those of its range that the levels can share."""
+    if not re.fullmatch(r"[0-9]{1,4}(-[0-9]{1,4})?", text):
         raise invalid(f"{text!r} is not a number of anchors or a range such as 3-12")
-    if not found[2]:
-        return [int(found[1])]
-    return [count for count in range(int(found[1]), int(found[2]) + 1) if count % step == 0]
+    first, *last = map(int, text.split("-"))
+    if not last:
+        return [first]
+    return [count for count in range(first, last[0] + 1) if count % step == 0]

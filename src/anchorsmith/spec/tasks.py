@@ -1,33 +1,28 @@
 """The tasks that a job can do."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from anchorsmith import v1
 from anchorsmith.errors import invalid
 from anchorsmith.spec import options as groups
-from anchorsmith.spec.options import OPTIONS, Option
+from anchorsmith.spec.options import OPTIONS, Option, declared
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     name: str
     """Also of its module in `anchorsmith.tasks`."""
     outcome: str
     """The field of `Job` that holds what it returns."""
-    option_group: type
+    options: dict[str, Option]
     reads_every_split: bool = False
-
-    @cached_property
-    def options(self) -> dict[str, Option]:
-        return {name: OPTIONS[name] for name in self.option_group.__annotations__}
 
     @property
     def fits(self) -> bool:
         return "anchors" in self.options
 
     def refuse_others(self, names: Iterable[str]) -> None:
+        """Raises for any of the named options that this task does not take."""
         for name in names:
             if name not in OPTIONS:
                 raise invalid(f"there is no option {name!r}")
@@ -37,11 +32,13 @@ class Task:
 
 
 TASKS: dict[int, Task] = {
-    v1.Spec.FIT: Task("fit", "result", groups.FitOptions),
-    v1.Spec.INSPECT: Task("inspect", "inspection", groups.InspectOptions, reads_every_split=True),
-    v1.Spec.CHECK: Task("check", "check", groups.CheckOptions),
-    v1.Spec.SWEEP: Task("sweep", "sweep", groups.SweepOptions),
-    v1.Spec.COMPARE: Task("compare", "comparison", groups.CompareOptions),
+    v1.Spec.FIT: Task("fit", "result", declared(groups.FitOptions)),
+    v1.Spec.INSPECT: Task(
+        "inspect", "inspection", declared(groups.InspectOptions), reads_every_split=True
+    ),
+    v1.Spec.CHECK: Task("check", "check", declared(groups.CheckOptions)),
+    v1.Spec.SWEEP: Task("sweep", "sweep", declared(groups.SweepOptions)),
+    v1.Spec.COMPARE: Task("compare", "comparison", declared(groups.CompareOptions)),
 }
 
 
