@@ -7,7 +7,9 @@ COPY pyproject.toml requirements.lock README.md LICENSE /source/
 COPY src /source/src
 COPY service /source/service
 COPY worker /source/worker
+# py-rattler only lets `anchorsmith up` fetch a Redis server, and it is large.
 RUN pip install --no-cache-dir --constraint /source/requirements.lock /source \
+    && pip uninstall --yes py-rattler \
     && useradd --uid 10001 anchorsmith \
     && install -d -o anchorsmith "$NUMBA_CACHE_DIR"
 

@@ -9,6 +9,8 @@ from anchorsmith.pipeline import stages
 from support.stack import Stack
 
 PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or Path(__file__).parents[2] / "shared" / "data")
+# With this set, commands would go to the developer's own service.
+os.environ.pop("ANCHORSMITH_SERVER", None)
 
 
 @pytest.fixture(scope="session", autouse=True)

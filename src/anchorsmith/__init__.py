@@ -18,6 +18,7 @@ from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceErro
 if TYPE_CHECKING:
     from anchorsmith.client.client import Client
     from anchorsmith.pipeline.local import check, compare, fit, inspect, sweep
+    from anchorsmith.results.outcome import Outcome
     from anchorsmith.results.result import Result
 
 __version__ = "0.3.0"
@@ -25,6 +26,7 @@ __all__ = [
     "AnchorsmithError",
     "Client",
     "InputError",
+    "Outcome",
     "Reason",
     "Result",
     "ServiceError",
@@ -35,7 +37,7 @@ __all__ = [
     "sweep",
 ]
 
-_HOMES = {"Client": "client.client", "Result": "results.result"}
+_HOMES = {"Client": "client.client", "Outcome": "results.outcome", "Result": "results.result"}
 
 
 def __getattr__(name: str) -> object:

@@ -67,8 +67,10 @@ class ServiceError(AnchorsmithError):
 def error_for(name: str, message: str) -> AnchorsmithError:
     """Rebuild an error that came over the wire."""
     reason = Reason.__members__.get(name, Reason.WORK_FAILED)
-    ours = reason.status in ("UNAVAILABLE", "INTERNAL", "CANCELLED", "DEADLINE_EXCEEDED")
-    return (ServiceError if ours or reason == Reason.BUSY else InputError)(reason, message)
+    is_passing = reason.status in ("UNAVAILABLE", "INTERNAL", "CANCELLED", "DEADLINE_EXCEEDED")
+    if is_passing or reason == Reason.BUSY:
+        return ServiceError(reason, message)
+    return InputError(reason, message)
 
 
 def invalid(message: str) -> InputError:
@@ -132,11 +134,9 @@ def needing_packages(feature: str, *packages: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        remedy = (
-            f"run `pip install {' '.join(packages)}`"
-            if packages
-            else "install the full anchorsmith, with `pip install .` in its repository"
-        )
+        remedy = "install the full anchorsmith, with `pip install .` in its repository"
+        if packages:
+            remedy = f"run `pip install {' '.join(packages)}`"
         raise ModuleNotFoundError(
             f"{feature} needs {error.name}, which anchorsmith-client does not bring; {remedy}",
             name=error.name,

@@ -10,7 +10,8 @@ EXTRAS = ("job", "project", "caller", "peer")
 class _Formatter(logging.Formatter):
     def __init__(self, process: str, as_json: bool) -> None:
         super().__init__()
-        self._process, self._as_json = process, as_json
+        self._process = process
+        self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
         fields = {

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from anchorsmith import v1
-from anchorsmith.results.interactive import print_as_text, with_options
+from anchorsmith.results.earlier import checking
+from anchorsmith.results.outcome import Outcome
 from anchorsmith.results.result import Result
+from anchorsmith.spec.docstrings import with_options
 from anchorsmith.spec.options import (
     CheckOptions,
     FitOptions,
@@ -21,9 +23,6 @@ if TYPE_CHECKING:
 OnProgress = Callable[[v1.Progress], None]
 Source: TypeAlias = "Location | ArrayLike"
 
-print_as_text(v1.Inspection, v1.Check, v1.Sweep, v1.Comparison)
-v1.Check.__bool__ = lambda check: check.passed  # type: ignore[attr-defined]
-
 
 class Verbs(ABC):
     """Each raises `InputError` for bad options or data, and `ServiceError` for other failures."""
@@ -37,6 +36,10 @@ class Verbs(ABC):
         progress: OnProgress | None = None,
     ) -> v1.Job:
         """Do any task. The job holds its outcome."""
+
+    def find_result(self, reference: Result | Location, options: Mapping[str, Any]) -> Result:
+        """The result that `check` is given along with these options."""
+        return reference if isinstance(reference, Result) else Result.load(reference)
 
     @with_options(v1.Spec.FIT)
     def fit(
@@ -60,22 +63,33 @@ class Verbs(ABC):
         *,
         progress: OnProgress | None = None,
         **options: Unpack[InspectOptions],
-    ) -> v1.Inspection:
+    ) -> Outcome[v1.Inspection]:
         """Describe a dataset: its splits, classes, sizes and problems.
 
         anchorsmith.inspect("path/to/dataset").dataset.boxes
         """
-        return self.run(v1.Spec.INSPECT, source, options, progress).inspection
+        return Outcome(self.run(v1.Spec.INSPECT, source, options, progress).inspection)
 
     @with_options(v1.Spec.CHECK)
     def check(
-        self, source: Source, *, progress: OnProgress | None = None, **options: Unpack[CheckOptions]
-    ) -> v1.Check:
-        """Score the anchors of `config`, `current` or `detector` against thresholds.
+        self,
+        source: Source,
+        *,
+        result: Result | Location | None = None,
+        progress: OnProgress | None = None,
+        **options: Unpack[CheckOptions],
+    ) -> Outcome[v1.Check]:
+        """Score the anchors of `config`, `current`, `detector` or `result` against thresholds.
 
-        assert anchorsmith.check("path/to/dataset", config="yolov5s.yaml").passed
+        `result` is a `Result` or its file. For a `Client` it may also be the name of a result, a
+        job or a version; with `dataset`, a version's own name is enough.
+
+            assert anchorsmith.check("path/to/dataset", config="yolov5s.yaml").passed
         """
-        return self.run(v1.Spec.CHECK, source, options, progress).check
+        given: Mapping[str, Any] = options
+        if result is not None:
+            given = checking(self.find_result(result, options).message, options)
+        return Outcome(self.run(v1.Spec.CHECK, source, given, progress).check)
 
     @with_options(v1.Spec.SWEEP)
     def sweep(
@@ -84,12 +98,12 @@ class Verbs(ABC):
         *,
         progress: OnProgress | None = None,
         **options: Unpack[SweepOptions],
-    ) -> v1.Sweep:
+    ) -> Outcome[v1.Sweep]:
         """Fit for each of `values` of the option `over`, from one read of the dataset.
 
         anchorsmith.sweep("path/to/dataset", over="anchors", values=[6, 9, 12]).points
         """
-        return self.run(v1.Spec.SWEEP, source, options, progress).sweep
+        return Outcome(self.run(v1.Spec.SWEEP, source, options, progress).sweep)
 
     @with_options(v1.Spec.COMPARE)
     def compare(
@@ -99,9 +113,11 @@ class Verbs(ABC):
         *,
         progress: OnProgress | None = None,
         **options: Unpack[FitOptions],
-    ) -> v1.Comparison:
+    ) -> Outcome[v1.Comparison]:
         """Say whether the dataset `b` needs other anchors than those fitted to `a`.
 
-        anchorsmith.compare("datasets/v1", "datasets/v2").reasons
+        For a `Client`, each may be a version's full name. With `dataset`, both are its versions.
+
+            anchorsmith.compare("datasets/v1", "datasets/v2").holds
         """
-        return self.run(v1.Spec.COMPARE, a, {**options, "other": b}, progress).comparison
+        return Outcome(self.run(v1.Spec.COMPARE, a, {**options, "other": b}, progress).comparison)

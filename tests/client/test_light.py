@@ -12,6 +12,7 @@ import pytest
 import anchorsmith
 from support import datasets
 from support.configs import MODEL_YAML
+from support.drift import write_version
 
 ROOT = Path(__file__).parents[2]
 UV = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
@@ -54,14 +55,20 @@ def requirement(tmp_path_factory):
     return f"git+{folder.as_uri()}#subdirectory=client"
 
 
+def install(requirement, folder, *pins):
+    """Returns the Python of a new environment that has the light client."""
+    python = folder / "venv/bin/python"
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, folder / "venv"], check=True)
+    command = [UV, "pip", "install", "-q", "--compile-bytecode", "--python", python]
+    subprocess.run([*command, requirement, *pins], check=True)
+    return python
+
+
 @pytest.mark.parametrize("pins", [["protobuf==4.25.8", "grpcio==1.65.5"], []], ids=["old", "new"])
 def test_it_is_small_and_runs_a_job(service, requirement, tmp_path, pins):
     if pins and sys.version_info >= (3, 13):
         pytest.skip("that grpcio has no wheel for this Python")
-    python = tmp_path / "venv/bin/python"
-    subprocess.run([UV, "venv", "-q", "--python", sys.executable, tmp_path / "venv"], check=True)
-    install = [UV, "pip", "install", "-q", "--compile-bytecode", "--python", python]
-    subprocess.run([*install, requirement, *pins], check=True)
+    python = install(requirement, tmp_path, *pins)
     assert sum(file.stat().st_size for file in (tmp_path / "venv/lib").rglob("*")) < 35e6
 
     source = datasets.write_voc(tmp_path / "set", datasets.pictures())
@@ -77,3 +84,20 @@ def test_it_is_small_and_runs_a_job(service, requirement, tmp_path, pins):
     assert said["errors"] == [["InputError", "INVALID_REQUEST"], ["InputError", "NOT_FOUND"]]
     remedies = ["the full anchorsmith"] * 2 + ["pip install numpy", "pip install jinja2"]
     assert all(remedy in message for remedy, message in zip(remedies, said["lacks"], strict=True))
+
+
+def test_the_example_step_passes_a_second_version_and_stops_on_a_third(
+    service, requirement, tmp_path
+):
+    python = install(requirement, tmp_path)
+    environment = os.environ | {
+        "ANCHORSMITH_SERVER": service.address,
+        "ANCHORSMITH_PROJECT": "step",
+    }
+    for version, cables, code in (("1", 0, 0), ("2", 0, 0), ("3", 100, 1)):
+        source = write_version(tmp_path / f"{version}.csv", int(version), cables)
+        step = [python, ROOT / "examples/anchors_hold.py", source, "streets", version, "1"]
+        run = subprocess.run(step, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert (run.returncode, run.stderr) == (code, "")
+        assert run.stdout.startswith("Verdict: refit" if code else "Verdict: keep")
+        assert json.loads((tmp_path / "metrics.json").read_text())["anchors.holds"] == 1 - code

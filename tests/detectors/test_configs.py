@@ -162,9 +162,7 @@ def test_apply_writes_exactly_the_result_and_keeps_the_rest(tmp_path, text, enco
     config = write(tmp_path / "model", before.encode(encoding))
     config.chmod(0o640)
     model = Config(config).model
-    result = anchorsmith.fit(
-        SIZES, config=config, anchors=model.anchors + model.levels * more
-    )
+    result = anchorsmith.fit(SIZES, config=config, anchors=model.anchors + model.levels * more)
     result.apply(config)
     assert [[a.width, a.height] for a in Config(config).model.current] == result.anchors.tolist()
     after = config.read_bytes().decode(encoding)

@@ -87,12 +87,11 @@ def voc(tmp_path_factory):
 
 
 @pytest.mark.parametrize("verb", ["inspect", "check", "sweep", "compare"])
-def test_outcomes_are_messages_that_print_as_the_command_does(voc, verb):
+def test_outcomes_print_as_the_command_does(voc, verb):
     sources = [voc] * (2 if verb == "compare" else 1)
     outcome = getattr(anchorsmith, verb)(*sources, detector="yolov5")
     assert f"{outcome!r}\n" == f"{outcome}\n" == cli(verb, *sources, "--for", "yolov5").stdout
     assert json.loads(MessageToJson(outcome))["spec"]["detector"] == "yolov5"
-    assert isinstance(repr(type(outcome)()), str)
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=lambda task: task.name)

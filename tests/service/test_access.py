@@ -169,3 +169,13 @@ def test_tokens_and_certificate_change_without_a_restart(stack):
             new.cancel(job.name)
         assert lasting.exception(10).reason == "CANCELLED"
     assert BLUE not in stack.log
+
+
+@pytest.mark.parametrize("roots", ["[]", "[/elsewhere]"])
+def test_a_path_that_only_the_token_may_not_read_is_blamed_on_the_token(stack, roots):
+    tokens = write(stack.folder / "tokens", f"- {{project: red, token: {RED}, roots: {roots}}}")
+    stack.start(workers=0, tokens_file=tokens)
+    with Client(stack.address, token=RED) as client:
+        for source in ("../relative", stack.root / "absolute"):
+            with pytest.raises(InputError, match="the token's `roots`"):
+                client.submit(source)

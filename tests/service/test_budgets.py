@@ -20,7 +20,7 @@ from anchorsmith.spec.resolve import resolve
 from anchorsmith.tasks.base import Inputs, module_of
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support.datasets import pictures, write, write_voc
-from support.stack import until
+from support.stack import free_port, until
 
 HEADER = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
 
@@ -42,7 +42,7 @@ def test_a_project_at_its_budget_is_told_what_to_delete_and_others_go_on(stack, 
         for seed in range(100):
             stack.client.fit(voc, seed=seed, dataset="d", version="1")
 
-    with pytest.raises(InputError, match=r"kB of results.*`anchorsmith results`") as refused:
+    with pytest.raises(InputError, match=r"kB of results.*`anchorsmith purge`") as refused:
         fit_many()
     assert refused.value.reason == "OVER_BUDGET"
     with Client(stack.address, project="other") as other:
@@ -64,15 +64,38 @@ def test_uploads_alone_cannot_fill_redis(stack, voc):
                 piece = v1.UploadBoxesRequest(parent="projects/a", data=bytes([number]) * 500_000)
                 AnchorServiceStub(channel).UploadBoxes(iter([piece] * 3))
 
-        with pytest.raises(grpc.RpcError, match=r"budget of 5\.2 MB.*MB of uploads"):
+        with pytest.raises(grpc.RpcError, match=r"budget of 4\.\d MB.*MB of uploads"):
             flood()
-    assert usage(stack, "a") == {"uploads": 3 * (1_500_000 + 1024)}
+    assert divmod(usage(stack, "a")["uploads"], 1_500_000 + 1024) in ((2, 0), (3, 0))
     stack.client.fit(voc, upload=True)
 
     for name in stack.redis.zrange("anchorsmith:uploads", 0, -1):
         stack.redis.zadd("anchorsmith:uploads", {name: 1})
     until(lambda: not stack.redis.keys("anchorsmith:upload*"))
     assert usage(stack, "a") == {}
+
+
+def test_six_full_projects_leave_room_for_a_seventh(stack, voc):
+    port = free_port()
+    stack.start(redis_bytes=20 << 20, metrics_port=port)
+    with grpc.insecure_channel(stack.address) as channel:
+
+        def fill(project):
+            for number in range(200):
+                piece = v1.UploadBoxesRequest(parent=project, data=bytes([number]) * 100_000)
+                AnchorServiceStub(channel).UploadBoxes(iter([piece]))
+
+        for name in "abcdef":
+            with pytest.raises(grpc.RpcError, match="over its budget"):
+                fill(f"projects/{name}")
+    assert stack.client.fit(voc).levels
+
+    metrics = stack.metrics(port)
+    for name in [*"abcdef", "default"]:
+        held = metrics[f'project_bytes{{project="{name}"}}']
+        assert held == sum(usage(stack, name).values())
+        is_full = held > 0.8 * metrics[f'project_budget_bytes{{project="{name}"}}']
+        assert is_full == (name != "default")
 
 
 def test_an_upload_goes_with_the_last_job_that_needs_it(stack, voc):

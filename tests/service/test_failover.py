@@ -16,6 +16,7 @@ import anchorsmith
 from anchorsmith import Client, ServiceError
 from anchorsmith.jobstore.database import RELEASE
 from anchorsmith.jobstore.routing import pool_name
+from support import relay
 from support.datasets import pictures, write_voc
 from support.replicas import PASSWORD, Managed, Watched
 from support.stack import fetch, free_port, health, unnamed, until
@@ -115,6 +116,20 @@ def test_a_redis_that_evicts_is_refused(stack, program):
     command, environment = [sys.executable, "-m", program], os.environ | settings
     run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
     assert (run.returncode, "set it to noeviction" in run.stderr) == (2, True)
+
+
+def test_a_redis_that_hides_its_policy_must_be_vouched_for(stack, voc):
+    stack.start_redis()
+    hidden = stack.folder / "hidden.sock"
+    stack.spawn([*relay.COMMAND, hidden, stack.folder / "redis.sock", "hide"])
+    until(hidden.exists)
+    stack.settings["redis_url"] = f"unix://{hidden}"
+    for program in ("anchorsmith_service", "anchorsmith_worker"):
+        assert stack.spawn([sys.executable, "-m", program]).wait(60) == 2
+    assert stack.log.count("hides its maxmemory-policy") == 2
+    stack.start_worker(assume_noeviction="true")
+    stack.start_front(assume_noeviction="true")
+    assert stack.client.fit(voc).levels
 
 
 def test_a_redis_that_begins_to_evict_makes_the_front_unhealthy(stack):

@@ -160,6 +160,7 @@ def test_readiness_and_metrics_follow_redis(stack, voc):
     stack.send(database)
     until(lambda: health(stack.address) == "NOT_SERVING")
     assert (fetch(port, "/ready"), stack.metrics(port)["redis_up"]) == (503, 0)
+    assert (fetch(port, "/healthz"), fetch(port, "/anything")) == (503, 404)
     stack.start_redis()
     stack.start_worker()
     job = stack.client.wait(job)

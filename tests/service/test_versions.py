@@ -5,6 +5,7 @@ import pytest
 from anchorsmith import Client, InputError, v1
 from anchorsmith.spec import names
 from support.datasets import pictures, write, write_voc, write_yolo
+from support.drift import write_version
 from support.stack import cli
 
 STREETS = {"dataset": "streets", "version": "7"}
@@ -39,9 +40,24 @@ def test_the_same_choice_of_splits_must_give_the_same_content(client, tmp_path):
     client.fit(tmp_path, split="all", **STREETS)
     write_voc(tmp_path / "val", pictures(seed=1))
     assert_conflict(client, tmp_path, split="all")
-    for source, split in ((tmp_path, None), (tmp_path, "val"), (tmp_path / "train", None)):
-        client.fit(source, split=split, **STREETS)
+    for source in (tmp_path, tmp_path / "train"):
+        client.fit(source, **STREETS)
+    assert_conflict(client, tmp_path, split="val")
     assert_conflict(client, tmp_path / "val")
+
+
+@pytest.mark.parametrize("first_splits", [["train"], ["train", "val"]])
+def test_a_split_cannot_be_added_to_a_version(client, tmp_path, first_splits):
+    for seed, split in enumerate(("train", "val")):
+        write_version(tmp_path / f"{split}.csv", seed)
+    for split in first_splits:
+        client.fit(tmp_path, split=split, **STREETS)
+    added = write_version(tmp_path / "test.csv", seed=2)
+    for split in ("all", "test"):
+        with pytest.raises(InputError, match="had no such split"):
+            client.fit(tmp_path, split=split, **STREETS)
+    added.unlink()
+    client.fit(tmp_path, split="all", **STREETS)
 
 
 def test_jobs_on_two_splits_of_a_new_version_may_race(stack, tmp_path):

@@ -12,7 +12,7 @@ app = celery_app(database.primary)
 ledger = Ledger(database, app)
 
 app.conf.update(
-    imports=["anchorsmith_worker.tasks", "anchorsmith_worker.lifecycle"],
+    imports=["anchorsmith_worker.tasks", "anchorsmith_worker.heartbeat"],
     worker_concurrency=settings.concurrency,
     # Together these keep a busy worker from holding messages that an idle one could run.
     task_acks_late=True,

@@ -50,21 +50,27 @@ class Claims:
             return None
         attempt, created, created_by, roots, home = reply
         return Claim(
-            unit,
-            queue,
-            task_id,
-            worker,
-            self._lease_ms * attempt,
-            v1.Job.FromString(created),
-            (created_by or b"").decode(),
-            json.loads(roots),
-            home.decode(),
+            unit=unit,
+            queue=queue,
+            task_id=task_id,
+            worker=worker,
+            lease_ms=self._lease_ms * attempt,
+            job=v1.Job.FromString(created),
+            created_by=(created_by or b"").decode(),
+            roots=json.loads(roots),
+            home=home.decode(),
         )
 
     def renew(self, claim: Claim) -> bool:
         """Returns whether the work is still wanted of this worker."""
-        renewal = {"lease_ms": claim.lease_ms, "is_short_worker": self._is_short_worker}
-        return bool(self._ledger.step("renew", unit=str(claim.unit), task=claim.task_id, **renewal))
+        is_wanted = self._ledger.step(
+            "renew",
+            unit=str(claim.unit),
+            task=claim.task_id,
+            lease_ms=claim.lease_ms,
+            is_short_worker=self._is_short_worker,
+        )
+        return bool(is_wanted)
 
     def finish(self, claim: Claim, output: UnitOutput | JobOutput) -> None:
         if isinstance(output, UnitOutput):
@@ -76,5 +82,6 @@ class Claims:
     def fail(self, unit: Unit, task_id: str, error: AnchorsmithError) -> None:
         """Bad input fails the job at once. Anything else is tried again first."""
         step = "fail" if isinstance(error, InputError) else "retry"
-        cause = {"reason": error.reason.value, "message": error.message}
-        self._ledger.step(step, unit=str(unit), task=task_id, **cause)
+        self._ledger.step(
+            step, unit=str(unit), task=task_id, reason=error.reason.value, message=error.message
+        )

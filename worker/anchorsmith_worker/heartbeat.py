@@ -14,7 +14,7 @@ from anchorsmith.jobstore.ledger import celery_queue
 from anchorsmith.jobstore.routing import Offer, pool_name, read_fleet
 from anchorsmith.storage import paths
 from anchorsmith.storage.roots import Roots
-from anchorsmith_worker.celery import database, ledger, settings
+from anchorsmith_worker.celery import app, database, ledger, settings
 from anchorsmith_worker.stages import STAGES
 
 PERIOD_SECONDS = 2.0
@@ -28,7 +28,9 @@ class Heartbeat(bootsteps.StartStopStep):
     requires = ("celery.worker.consumer.tasks:Tasks",)
     timer: Any = None
     fault = ""
+    """Why the worker is not healthy, as it was last logged."""
     doublings = -1
+    """How often the wait for a front's sweep had doubled at the last beat."""
 
     def start(self, parent: Any) -> None:
         self.beat(parent)
@@ -59,8 +61,11 @@ class Heartbeat(bootsteps.StartStopStep):
             Path(settings.heartbeat_file).touch()
 
     def _announce(self, worker: str, offer: Offer) -> None:
-        """If no front sweeps here, the address may have moved to a new primary while the old one
-        runs on. So the worker reconnects, each time that the wait doubles."""
+        """Records the worker's offer, and reconnects if no front has swept this Redis lately.
+
+        The address may then have moved to a new primary while the old one runs on. To spare a
+        stack that has no front, the worker reconnects only each time that the wait has doubled.
+        """
         text = msgspec.json.encode(offer)
         doublings = ledger.step(
             "heartbeat", worker=worker, offer=text, is_healthy=int(offer.is_healthy)
@@ -71,7 +76,10 @@ class Heartbeat(bootsteps.StartStopStep):
 
 
 def _listen(consumer: Any, offer: Offer) -> None:
-    """An unhealthy worker leaves a pool to the healthy ones, if it has any."""
+    """Has Celery consume just the queues of the worker's pools.
+
+    An unhealthy worker leaves a pool to the healthy ones, if that pool has any.
+    """
     pools = offer.pools()
     if not offer.is_healthy:
         for other in read_fleet(database).live:
@@ -87,3 +95,6 @@ def _listen(consumer: Any, offer: Offer) -> None:
         consumer.add_task_queue(name)
     for name in present - wanted:
         consumer.cancel_task_queue(name)
+
+
+app.steps["consumer"].add(Heartbeat)

@@ -13,9 +13,12 @@ class UnitOutput:
     """What a unit leaves for later stages."""
 
     scratch: dict[str, bytes]
+    """Fields to write in the job's scratch space."""
     next_stage: int
     next_units: int = 1
+    """The unit that ends a stage begins the next one, with this many units."""
     score: float | None = None
+    """Of the best anchors that it found, for the job's progress."""
     reuse: v1.Reuse | None = None
 
     def arguments(self) -> dict[str, object]:

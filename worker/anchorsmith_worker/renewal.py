@@ -23,6 +23,7 @@ def renewing(claim: Claim, claims: Claims, app: Celery) -> Iterator[None]:
     def keep_renewing() -> None:
         while not done.wait(min(claim.lease_ms / 4000, LONGEST_PAUSE_SECONDS)):
             with suppress(RedisError, OperationalError):
+                # The short wait lets a unit that has just finished end by itself.
                 if not claims.renew(claim) and not done.wait(0.1):
                     log.info("stopping a unit that is not needed", extra={"job": claim.unit.job})
                     # Nothing gentler stops a parser or a kernel. Celery forks a warm replacement.

@@ -1,5 +1,6 @@
 """A Celery task for each stage of a job. It claims its unit, runs it and reports to the ledger."""
 
+import gc
 import logging
 from contextlib import suppress
 from typing import Any
@@ -10,6 +11,7 @@ from redis import RedisError
 
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 from anchorsmith.jobstore.unit import Unit, task_name
+from anchorsmith.pipeline.stages import warm_up
 from anchorsmith.storage.roots import Roots
 from anchorsmith_worker.celery import app, database, ledger, settings
 from anchorsmith_worker.claims import Claim, Claims
@@ -65,6 +67,13 @@ def _run_stage(claim: Claim) -> UnitOutput | JobOutput:
         raise ServiceError(Reason.WORK_FAILED, cause) from error
 
 
+@signals.worker_init.connect
+def _load_kernels(**_: object) -> None:
+    """The pool's processes are forked after this, so each starts with the kernels loaded."""
+    warm_up()
+    gc.freeze()
+
+
 @signals.task_retry.connect
 def _on_retry(sender: Any, request: Any, reason: Any, **_: object) -> None:
     _on_failure(sender, request.id, request.kwargs, reason.exc)
@@ -75,16 +84,13 @@ def _on_failure(
     sender: Any, task_id: str, kwargs: dict[str, Any], exception: Exception, **_: object
 ) -> None:
     """Tells the ledger. Unlike a task's own hooks, the signals also come for a killed process."""
-    if isinstance(exception, AnchorsmithError):
-        error = exception
-    elif isinstance(exception, TimeLimitExceeded):
-        cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
-        error = ServiceError(Reason.WORK_FAILED, cause)
-    elif isinstance(exception, WorkerLostError):
-        cause = "a worker's process died or froze; it may have run out of memory"
-        error = ServiceError(Reason.WORK_FAILED, cause)
-    else:
-        error = ServiceError(Reason.WORK_FAILED, f"{type(exception).__name__}: {exception}")
+    if not isinstance(exception, AnchorsmithError):
+        cause = f"{type(exception).__name__}: {exception}"
+        if isinstance(exception, TimeLimitExceeded):
+            cause = f"a unit of work ran past its limit of {settings.unit_seconds:g} s"
+        elif isinstance(exception, WorkerLostError):
+            cause = "a worker's process died or froze; it may have run out of memory"
+        exception = ServiceError(Reason.WORK_FAILED, cause)
     # Without Redis the claim lapses, which has the same effect.
     with suppress(RedisError):
-        claims.fail(Unit(stage=STAGE_OF_TASK[sender.name], **kwargs), task_id, error)
+        claims.fail(Unit(stage=STAGE_OF_TASK[sender.name], **kwargs), task_id, exception)

@@ -18,7 +18,12 @@ COMMANDS = {
     "Get anchors": (fit.fit, detector.apply, detector.export, detector.check, batch.batch),
     "Study a dataset": (inspect.inspect, study.report, study.sweep, study.compare),
     "Run jobs on a service": (up.up, jobs.submit, jobs.watch, jobs.get, jobs.cancel, jobs.jobs),
-    "Manage what a service keeps": (catalog.results, catalog.versions, catalog.delete),
+    "Manage what a service keeps": (
+        catalog.results,
+        catalog.versions,
+        catalog.delete,
+        catalog.purge,
+    ),
     "Set up this machine": (help.completion, cache.clear_cache),
 }
 

@@ -22,8 +22,10 @@ def read_entries(file: Path) -> list[Entry]:
         TextLoader.add_constructor(f"tag:yaml.org,2002:{kind}", lambda _, node: node.value)
 
     text = to_text(read_whole(file, 1 << 28))
+    # Blank lines and comments are left out.
     lines = [line.strip() for line in text.splitlines() if line.strip()[:1] not in "#"]
-    suffix, defaults = file.suffix.lower(), Entry()
+    suffix = file.suffix.lower()
+    defaults = Entry()
     listed: Any = lines
     try:
         if suffix in (".jsonl", ".ndjson"):
@@ -33,14 +35,14 @@ def read_entries(file: Path) -> list[Entry]:
         elif suffix in (".yaml", ".yml"):
             listed = yaml.load(text, TextLoader)
         elif suffix == ".csv" and lines:
-            rows = csv.DictReader(
-                lines, delimiter=max(",;\t", key=lines[0].count), restkey="extra cells"
-            )
+            delimiter = max(",;\t", key=lines[0].count)
+            rows = csv.DictReader(lines, delimiter=delimiter, restkey="extra cells")
             listed = [{k.strip().lower(): v for k, v in row.items() if v} for row in rows]
     except (ValueError, yaml.YAMLError, RecursionError, csv.Error) as error:
         raise invalid(f"cannot read {file}: {' '.join(str(error).split())}") from None
     if isinstance(listed, dict):
-        defaults, listed = listed.get("defaults") or {}, listed.get("datasets")
+        defaults = listed.get("defaults") or {}
+        listed = listed.get("datasets")
     if not (listed and isinstance(listed, list) and isinstance(defaults, dict)):
         raise invalid(f"{file} must hold a list of datasets, alone or under `datasets`")
     return [

@@ -11,41 +11,43 @@ from anchorsmith import v1
 from anchorsmith.cli import options, output
 from anchorsmith.cli.help import command
 from anchorsmith.cli.running import find_result, run_task
-from anchorsmith.detectors import numbers
 from anchorsmith.detectors.export import export as exported
-from anchorsmith.detectors.profiles import PROFILES
 from anchorsmith.errors import invalid
 from anchorsmith.files import write_whole
+from anchorsmith.results.earlier import checking
 
 MODEL_SUFFIXES = (".pt", ".pth", ".yaml", ".yml", ".cfg")
 
 
-@command("my-dataset --config yolov5s.yaml")
+@command(
+    "my-dataset --config yolov5s.yaml",
+    "my-dataset --dataset streets --version 7 --result 6 --server HOST:PORT",
+)
 @click.argument("source", type=options.PLACE)
-@click.option("--result", metavar="RESULT", help="Check the anchors of an earlier fit.")
+@click.option(
+    "--result",
+    metavar="RESULT",
+    help="Check the anchors of an earlier fit: its file, or the name of its job, itself or its "
+    "version. With --dataset, a version's own name is enough.",
+)
 @options.of_task(v1.Spec.CHECK)
 @options.on_server
 @output.option()
+@output.metrics
 @options.as_json
 def check(
     source: str,
     result: str | None,
-    server: str | None,
     outputs: tuple[Path, ...],
+    metrics_file: Path | None,
     as_json: bool,
     **spec: Any,
 ) -> None:
     """Test whether the anchors in use suit a dataset. The exit code is 1 if they do not."""
     if result:
-        if spec["current"]:
-            raise invalid("give --result or --current, not both")
-        earlier = find_result(result, server)
-        spec["current"] = {"pixels": numbers.flat(earlier)}
-        # A config or a detector that is named now has the say on how they are used.
-        if not (spec["config"] or spec["detector"]):
-            spec |= {name: value for name, value in _use_of(earlier).items() if spec[name] is None}
-    outcome = run_task(v1.Spec.CHECK, source, spec, server).check
-    output.show(outcome, as_json, outputs)
+        spec = checking(find_result(result, spec), spec)
+    outcome = run_task(v1.Spec.CHECK, source, spec)
+    output.show(outcome, as_json, outputs, metrics_file)
     sys.exit(0 if outcome.passed else 1)
 
 
@@ -61,7 +63,7 @@ def check(
     "-o",
     "--output",
     "path",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Write a new file, and print only the notes.",
 )
 @options.server
@@ -71,7 +73,6 @@ def export(
     strides: list[int] | None,
     force: bool,
     path: Path | None,
-    server: str | None,
 ) -> None:
     """Print anchors in the form that a detector takes.
 
@@ -83,11 +84,12 @@ def export(
     is_trained = force
     if Path(source).suffix.lower() in MODEL_SUFFIXES:
         model = Config(source)
-        anchors, is_trained = model.anchor_set(strides or ()), force or model.is_trained
+        anchors = model.anchor_set(strides or ())
+        is_trained = force or model.is_trained
     elif strides:
         raise invalid("a result has its own strides; drop --strides")
     else:
-        anchors = find_result(source, server)
+        anchors = find_result(source)
     written = exported(anchors, detector or "", is_trained=is_trained)
     if not path:
         click.echo(written.text, nl=False)
@@ -111,23 +113,23 @@ def export(
 )
 @options.named("strides")
 @options.server
-def apply(
-    result: str, file: str, diff: bool, force: bool, strides: list[int] | None, server: str | None
-) -> None:
+def apply(result: str, file: str, diff: bool, force: bool, strides: list[int] | None) -> None:
     """Write a result's anchors into a model's file.
 
-    RESULT is a file from `fit -o`, or the name of a job or a result on a service. FILE is a YOLOv5
-    or YOLOv7 model YAML, or a Darknet cfg.
+    RESULT is a file from `fit -o`, or a name on a service. FILE is a YOLOv5 or
+    YOLOv7 model YAML, or a Darknet cfg.
     """
     from anchorsmith.detectors.config import Config
 
-    config, anchors = Config(file), find_result(result, server)
+    config = Config(file)
+    anchors = find_result(result)
     edit = config.edit(anchors, force, strides or ())
     if edit.before == edit.after:
         click.echo(f"{file} already has these anchors.", err=diff)
         return
     if diff:
-        before, after = edit.before.splitlines(True), edit.after.splitlines(True)
+        before = edit.before.splitlines(keepends=True)
+        after = edit.after.splitlines(keepends=True)
         click.echo("".join(difflib.unified_diff(before, after, file, file)), nl=False)
     else:
         config.save(edit)
@@ -136,25 +138,3 @@ def apply(
         click.echo("The verdict of this fit was to keep the current anchors.", err=True)
     for note in edit.notes:
         click.echo(note, err=diff)
-
-
-def _use_of(result: v1.AnchorSet) -> dict[str, Any]:
-    """The options that say how a result's anchors meet the boxes."""
-    fitted = result.spec
-    names = "detector", "strides", "anchor_t", "match_iou", "augment", "hyperparameters"
-    use = {field.name: value for field, value in fitted.ListFields() if field.name in names}
-    use["resize"] = v1.Spec.Resize.Name(fitted.resize)
-    for name in ("size", "tile"):
-        if fitted.HasField(name):
-            use[name] = getattr(fitted, name).width, getattr(fitted, name).height
-    if fitted.detector and fitted.scale_jitter:
-        use["hyperparameters"] = {**fitted.hyperparameters, "scale": fitted.scale_jitter}
-    if fitted.detector and PROFILES[fitted.detector].only_decodes:
-        use["detector"] = "yolov5"
-    # They are written with a mask for every anchor.
-    if fitted.detector == "darknet-v4-tiny":
-        use["detector"] = "darknet-tiny"
-    # Such a result has a threshold for anchors that are centred on their boxes.
-    if fitted.detector and result.algorithm_revision == 1:
-        use.pop("match_iou", None)
-    return use

@@ -21,9 +21,10 @@ from anchorsmith.cli.running import run_task
 @options.of_task(v1.Spec.FIT)
 @options.on_server
 @output.option(with_reports=True)
+@output.metrics
 @options.as_json
 def fit(
-    source: str, server: str | None, outputs: tuple[Path, ...], as_json: bool, **spec: Any
+    source: str, outputs: tuple[Path, ...], metrics_file: Path | None, as_json: bool, **spec: Any
 ) -> None:
     """Fit anchors to a dataset, and say whether they are worth changing to.
 
@@ -31,4 +32,4 @@ def fit(
     Alone, it prints the anchors that fit best. With --for or --config, it says whether to change
     those in use.
     """
-    output.show(run_task(v1.Spec.FIT, source, spec, server).result, as_json, outputs)
+    output.show(run_task(v1.Spec.FIT, source, spec), as_json, outputs, metrics_file)

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from anchorsmith.cli.options import CONNECTION
 from anchorsmith.spec.options import GROUPS
 
-HEADING_OF = {name: heading for heading, names in GROUPS.items() for name in names} | dict.fromkeys(
-    ("server", "token", "tls", "ca_cert", "project"), "On a service"
-)
+HEADING_OF = {name: heading for heading, names in GROUPS.items() for name in names}
+HEADING_OF |= dict.fromkeys((*CONNECTION, "local"), "On a service")
 
 
 class Command(click.Command):
@@ -22,7 +22,8 @@ class Command(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {name: [] for name in ("Options", *GROUPS)}
         order = {name: place for place, name in enumerate(HEADING_OF)}
         for option in sorted(self.get_params(ctx), key=lambda each: order.get(str(each.name), 0)):
-            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+            # An argument has no record.
+            if record := option.get_help_record(ctx):
                 groups[HEADING_OF.get(str(option.name), "Options")].append(record)
         for heading, records in groups.items():
             if records:

@@ -22,7 +22,7 @@ from anchorsmith.spec.options import MAX_PROBLEMS
 @click.option(
     "--problems",
     "problems_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Write every problem of every split to this CSV file.",
 )
 @options.on_server
@@ -31,7 +31,6 @@ from anchorsmith.spec.options import MAX_PROBLEMS
 def inspect(
     source: str,
     problems_file: Path | None,
-    server: str | None,
     outputs: tuple[Path, ...],
     as_json: bool,
     **spec: Any,
@@ -40,7 +39,7 @@ def inspect(
     if problems_file:
         output.check_writable(problems_file)
         spec["problems"] = MAX_PROBLEMS
-    inspection = run_task(v1.Spec.INSPECT, source, spec, server).inspection
+    inspection = run_task(v1.Spec.INSPECT, source, spec)
     if problems_file:
         write_whole(problems_file, _as_csv(inspection))
     output.show(inspection, as_json, outputs)
@@ -55,8 +54,11 @@ def _as_csv(inspection: v1.Inspection) -> bytes:
     listed: set[tuple[str, str, int, str]] = set()
     for dataset in (inspection.dataset, *inspection.splits):
         found = [(p.reason, p.file, p.line, p.detail) for p in dataset.problems]
-        for reason, file, line, detail in (row for row in found if row not in listed):
-            rows.writerow((reason, _as_text(file), line or "", _as_text(detail)))
+        for problem in found:
+            reason, file, line, detail = problem
+            # The chosen splits come twice: together, and each on its own.
+            if problem not in listed:
+                rows.writerow((reason, _as_text(file), line or "", _as_text(detail)))
         listed.update(found)
     # With the mark, a spreadsheet knows that it is UTF-8.
     return text.getvalue().encode("utf-8-sig")

@@ -10,6 +10,7 @@ from anchorsmith import v1
 from anchorsmith.cli import options, output
 from anchorsmith.cli.help import command
 from anchorsmith.cli.progress import describe, show_progress
+from anchorsmith.cli.running import connect
 from anchorsmith.errors import invalid, printable
 from anchorsmith.results.history import history_table
 from anchorsmith.results.saved import to_json
@@ -22,9 +23,9 @@ from anchorsmith.results.text import text
 @options.of_task(v1.Spec.FIT)
 @options.server
 @options.as_json
-def submit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
+def submit(source: str, as_json: bool, **spec: Any) -> None:
     """Queue a fit on the service and print the job's name."""
-    job = options.connect(server).submit(source, **spec)
+    job = connect().submit(source, **spec)
     click.echo(to_json(job) if as_json else job.name)
 
 
@@ -33,9 +34,9 @@ def submit(source: str, server: str | None, as_json: bool, **spec: Any) -> None:
 @options.server
 @output.option(with_reports=True)
 @options.as_json
-def get(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) -> None:
+def get(job: str, outputs: tuple[Path, ...], as_json: bool) -> None:
     """Print a job as it stands: how each stage went, and its result if it has one."""
-    _print(options.connect(server).get(job), as_json, outputs)
+    _print(connect().get(job), as_json, outputs)
 
 
 @command("JOB")
@@ -43,12 +44,12 @@ def get(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) 
 @options.server
 @output.option(with_reports=True)
 @options.as_json
-def watch(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool) -> None:
+def watch(job: str, outputs: tuple[Path, ...], as_json: bool) -> None:
     """Follow a job to its end. The exit code is the job's."""
     from anchorsmith.client.client import succeeded
 
     with show_progress() as progress:
-        for snapshot in options.connect(server).watch(job):
+        for snapshot in connect().watch(job):
             if snapshot.state == v1.Job.RUNNING:
                 progress(snapshot.progress)
     if snapshot.state == v1.Job.SUCCEEDED:
@@ -62,9 +63,9 @@ def watch(job: str, server: str | None, outputs: tuple[Path, ...], as_json: bool
 @click.argument("job")
 @options.server
 @options.as_json
-def cancel(job: str, server: str | None, as_json: bool) -> None:
+def cancel(job: str, as_json: bool) -> None:
     """Stop a job."""
-    stopped = options.connect(server).cancel(job)
+    stopped = connect().cancel(job)
     click.echo(to_json(stopped) if as_json else f"{stopped.name}: {_state(stopped)}")
 
 
@@ -76,9 +77,9 @@ def cancel(job: str, server: str | None, as_json: bool) -> None:
 @options.limit
 @options.server
 @options.as_json
-def jobs(limit: int, server: str | None, as_json: bool, **filters: Any) -> None:
+def jobs(limit: int, as_json: bool, **filters: Any) -> None:
     """List jobs, newest first."""
-    found = list(islice(options.connect(server).jobs(**filters), limit))
+    found = list(islice(connect().jobs(**filters), limit))
     if as_json:
         click.echo(to_json(v1.ListJobsResponse(jobs=found)))
         return
@@ -90,8 +91,10 @@ def jobs(limit: int, server: str | None, as_json: bool, **filters: Any) -> None:
 
 
 def _print(job: v1.Job, as_json: bool, outputs: tuple[Path, ...]) -> None:
+    outcome = None
     if job.state == v1.Job.SUCCEEDED:
-        output.save(getattr(job, str(job.WhichOneof("outcome"))), outputs)
+        outcome = getattr(job, str(job.WhichOneof("outcome")))
+        output.save(outcome, outputs)
     elif outputs:
         raise invalid(f"{job.name} has nothing to save: its state is {_state(job)}")
     if as_json:
@@ -106,11 +109,12 @@ def _print(job: v1.Job, as_json: bool, outputs: tuple[Path, ...]) -> None:
         click.echo(job.error.message)
     if history := history_table(job):
         click.echo(f"\n{history}")
-    if job.state == v1.Job.SUCCEEDED:
-        click.echo(f"\n{text(getattr(job, str(job.WhichOneof('outcome'))))}")
+    if outcome:
+        click.echo(f"\n{text(outcome)}")
 
 
 def _state(job: v1.Job) -> str:
     if job.state == v1.Job.RUNNING:
         return describe(job.progress)
-    return v1.Job.State.Name(job.state).lower() + ", from the cache" * job.cache_hit
+    state = v1.Job.State.Name(job.state).lower()
+    return f"{state}, from the cache" if job.cache_hit else state

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,12 +15,10 @@ from anchorsmith.spec.options import OPTIONS, Location
 from anchorsmith.spec.parsing import parse
 from anchorsmith.spec.tasks import TASKS
 
-if TYPE_CHECKING:
-    from anchorsmith.client.client import Client
-
 Decorator = Callable[[Any], Any]
 PLACE = click.Path(readable=False)
 """Any text, which a shell completes as a path."""
+FILE = click.Path(dir_okay=False, path_type=Path)
 ALIASES = {"size": ("--img", "--imgsz")}
 """As YOLOv5 spells them."""
 METAVARS = {int: "INTEGER", float: "NUMBER"}
@@ -49,32 +48,33 @@ def of_task(task: v1.Spec.Task) -> Decorator:
 
 def _flag(name: str) -> Decorator:
     option = OPTIONS[name]
-    values = {"detector": list(PROFILES), "format": list(formats.NAMES)}.get(name) or choices(name)
-    is_place = option.type == Location
+    values = {"detector": PROFILES, "format": formats.NAMES}.get(name) or choices(name)
     return click.option(
         flag_of(name),
         *ALIASES.get(name, ()),
         name,
         help=option.full_help,
-        type=PLACE if is_place else None,
+        type=PLACE if option.type == Location else None,
         shell_complete=partial(_completions, values) if values else None,
         metavar=option.metavar or "|".join(choices(name)) or METAVARS.get(option.type),
         is_flag=option.type is bool,
         multiple=name == "labels",
         default=None,
-        callback=lambda context, _, written: (
-            None if context.resilient_parsing else _parsed(name, written)
-        ),
+        callback=partial(_parsed, name),
     )
 
 
-def _completions(values: list[str], _context: object, _flag: object, start: str) -> list[str]:
+def _completions(values: Any, _context: object, _flag: object, start: str) -> list[str]:
     return [value for value in values if value.startswith(start)]
 
 
-def _parsed(name: str, written: Any) -> Any:
-    if isinstance(written, tuple):
-        return {key: value for each in written for key, value in parse(name, each).items()} or None
+def _parsed(name: str, context: click.Context, _flag: object, written: Any) -> Any:
+    if context.resilient_parsing:
+        # A shell is asking for completions, so the text may be unfinished.
+        return None
+    if name == "labels":
+        written = {key: value for each in written for key, value in parse(name, each).items()}
+        return written or None
     return parse(name, written)
 
 
@@ -84,47 +84,46 @@ limit = click.option(
 )
 
 
-def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
-    context.meta.setdefault("connection", {})[option.name] = value
+def remembered(*flags: str, **settings: Any) -> Decorator:
+    """A flag that is not handed to the command. Its value goes into the context's `meta`."""
+
+    def remember(context: click.Context, flag: click.Parameter, value: object) -> None:
+        context.meta[str(flag.name)] = value
+
+    return click.option(*flags, expose_value=False, callback=remember, **settings)
 
 
-def _connection_option(flag: str, name: str, help: str, **more: Any) -> Decorator:
-    help = f"{help} [env: ANCHORSMITH_{name.upper()}]"
-    return click.option(flag, name, help=help, expose_value=False, callback=_remember, **more)
-
-
-_connection = together(
-    _connection_option(
+CONNECTION = ("server", "token", "tls", "ca_cert", "project")
+"""The flags below, as `Client` takes them."""
+server = together(
+    remembered(
+        "--server",
+        metavar="HOST:PORT",
+        envvar="ANCHORSMITH_SERVER",
+        help="The service to use. [env: ANCHORSMITH_SERVER; default, if one is needed: "
+        f"{DEFAULT_SERVER}]",
+    ),
+    remembered(
         "--token",
-        "token",
-        "Your token. Other users can see a command line, so prefer the variable.",
+        help="Your token. Other users can see a command line, so prefer the variable. "
+        "[env: ANCHORSMITH_TOKEN]",
     ),
-    _connection_option(
+    remembered(
         "--tls/--no-tls",
-        "tls",
-        "Whether to use TLS. [default: on when a token goes to another host]",
         default=None,
+        help="Whether to use TLS. [env: ANCHORSMITH_TLS; default: if a token goes to another host]",
     ),
-    _connection_option("--ca-cert", "ca_cert", "Use TLS, trusting this PEM file.", metavar="FILE"),
-    _connection_option(
-        "--project", "project", "The project to work in. [default: the token's, or default]"
+    remembered(
+        "--ca-cert",
+        metavar="FILE",
+        help="Use TLS, trusting this PEM file. [env: ANCHORSMITH_CA_CERT]",
+    ),
+    remembered(
+        "--project",
+        help="The project to work in. [env: ANCHORSMITH_PROJECT; default: the token's, or default]",
     ),
 )
 on_server = together(
-    click.option("--server", metavar="HOST:PORT", help="Run on a service, not here."), _connection
+    server,
+    remembered("--local", is_flag=True, help="Run in this process, though a service is named."),
 )
-server = together(
-    click.option(
-        "--server",
-        metavar="HOST:PORT",
-        help=f"The service's address. [env: ANCHORSMITH_SERVER; default: {DEFAULT_SERVER}]",
-    ),
-    _connection,
-)
-
-
-def connect(address: str | None) -> "Client":
-    from anchorsmith.client.client import Client
-
-    context = click.get_current_context()
-    return context.with_resource(Client(address, **context.meta.get("connection", {})))

@@ -8,8 +8,10 @@ from contextlib import contextmanager, suppress
 
 from anchorsmith import v1
 
-BAR_SECONDS, LINE_SECONDS = 0.05, 5.0
+BAR_SECONDS = 0.05
+LINE_SECONDS = 5.0
 QUIET_SECONDS = 2.0
+"""A log gets no line from a job that is done by then."""
 
 
 def describe(progress: v1.Progress) -> str:
@@ -43,8 +45,13 @@ def show_progress() -> Iterator[Callable[[v1.Progress], None]]:
         task = bar.add_task("waiting")
 
         def draw(progress: v1.Progress) -> None:
-            bar.update(task, description=describe(progress), total=progress.total)
-            bar.update(task, completed=progress.done, refresh=True)
+            bar.update(
+                task,
+                description=describe(progress),
+                total=progress.total,
+                completed=progress.done,
+                refresh=True,
+            )
 
         yield _throttled(draw, BAR_SECONDS)
 
@@ -59,13 +66,16 @@ def _throttled(
     show: Callable[[v1.Progress], None], seconds: float, first_seconds: float = 0
 ) -> Callable[[v1.Progress], None]:
     """A new stage is shown at once, but nothing within `first_seconds`."""
-    stage, shown_at, quiet_until = 0, 0.0, time.monotonic() + first_seconds
+    stage = 0
+    shown_at = 0.0
+    quiet_until = time.monotonic() + first_seconds
 
     def offer(progress: v1.Progress) -> None:
         nonlocal stage, shown_at
         now = time.monotonic()
         if now >= quiet_until and (progress.stage != stage or now - shown_at > seconds):
-            stage, shown_at = progress.stage, now
+            stage = progress.stage
+            shown_at = now
             show(progress)
 
     return offer

@@ -2,15 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
-import grpc
-
 from anchorsmith import v1
-from anchorsmith.client.channel import PASSING, Channel
+from anchorsmith.client.channel import PAUSE_SECONDS, Channel
+from anchorsmith.errors import AnchorsmithError, Reason
 
 CANCEL_SECONDS = 8
 """For all of them. Docker waits ten seconds after SIGTERM."""
@@ -18,64 +14,54 @@ CANCEL_SECONDS = 8
 log = logging.getLogger("anchorsmith")
 
 
-@dataclass(eq=False)
-class Entry:
-    request: v1.CreateJobRequest
-    has_own_id: bool
-    name: str = ""
+class _AwaitedJob:
+    name = ""
     """Empty until the service has answered."""
+
+    def __init__(self, request: v1.CreateJobRequest, has_own_id: bool) -> None:
+        self.request = request
+        self.has_own_id = has_own_id
 
 
 class Awaited:
     def __init__(self, channel: Channel) -> None:
-        self._channel, self._entries = channel, set[Entry]()
+        self._channel = channel
+        self._jobs = set[_AwaitedJob]()
 
     def create(self, request: v1.CreateJobRequest, has_own_id: bool, timeout: float) -> v1.Job:
         """Creates a job, which is awaited from before the service answers until it is forgotten."""
-        entry = Entry(request, has_own_id)
-        self._entries.add(entry)
+        awaited = _AwaitedJob(request, has_own_id)
+        self._jobs.add(awaited)
         try:
-            job: v1.Job = self._channel.call("CreateJob", lambda: request, timeout)
+            job: v1.Job = next(self._channel.replies("CreateJob", lambda: request, timeout))
         except Exception:
-            self._entries.discard(entry)
+            self._jobs.discard(awaited)
             raise
-        entry.name = job.name
+        awaited.name = job.name
         return job
 
     def forget(self, name: str) -> None:
-        self._entries -= {entry for entry in self._entries.copy() if entry.name == name}
-
-    @contextmanager
-    def cancelling_on_interrupt(self) -> Iterator[None]:
-        try:
-            yield
-        except (KeyboardInterrupt, SystemExit):
-            self.cancel_all()
-            raise
+        self._jobs -= {job for job in self._jobs.copy() if job.name == name}
 
     def cancel_all(self) -> None:
         """A job with the user's own request id is deleted, so that the request can run again."""
         deadline = time.monotonic() + CANCEL_SECONDS
-        for entry in self._entries.copy():
-            self._entries.discard(entry)
-            if not entry.name and self._channel.is_unreachable:
+
+        def call(method: str, request: object) -> Any:
+            left = max(deadline - time.monotonic(), PAUSE_SECONDS)
+            return next(self._channel.replies(method, lambda: request, left, hurry_seconds=left))
+
+        for job in self._jobs.copy():
+            self._jobs.discard(job)
+            if not job.name and self._channel.is_unreachable:
                 continue
             try:
                 # The job may exist though its creation was not answered. A repeat finds it.
-                name = entry.name or self._call("CreateJob", entry.request, deadline).name
-                if entry.has_own_id:
-                    self._call("DeleteJob", v1.DeleteJobRequest(name=name), deadline)
+                name = job.name or call("CreateJob", job.request).name
+                if job.has_own_id:
+                    call("DeleteJob", v1.DeleteJobRequest(name=name))
                 else:
-                    self._call("CancelJob", v1.CancelJobRequest(name=name), deadline)
-            except grpc.RpcError:
-                log.warning("Could not cancel %s; it may go on.", entry.name or "the job")
-
-    def _call(self, method: str, request: object, deadline: float) -> Any:
-        while True:
-            try:
-                left = max(deadline - time.monotonic(), 0.2)
-                return getattr(self._channel.stub, method)(request, left, self._channel.metadata)
-            except grpc.RpcError as failure:
-                if failure.code().name not in PASSING or time.monotonic() > deadline:
-                    raise
-            time.sleep(0.2)
+                    call("CancelJob", v1.CancelJobRequest(name=name))
+            except AnchorsmithError as error:
+                if error.reason != Reason.BUSY:
+                    log.warning("Could not cancel %s; it may go on.", job.name or "the job")

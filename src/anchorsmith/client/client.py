@@ -4,16 +4,16 @@ import hashlib
 import logging
 import os
 import re
-import time
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from datetime import timedelta
 from typing import Any, Self
-
-import grpc
 
 from anchorsmith import v1
 from anchorsmith.client.awaited import Awaited
 from anchorsmith.client.channel import Channel
 from anchorsmith.client.signals import exiting_on_sigterm
+from anchorsmith.detectors.profiles import profile_name
 from anchorsmith.errors import (
     InputError,
     Reason,
@@ -22,7 +22,9 @@ from anchorsmith.errors import (
     invalid,
     needing_packages,
     printable,
+    within,
 )
+from anchorsmith.results.earlier import is_name
 from anchorsmith.results.result import FINISHED, Result
 from anchorsmith.spec import names
 from anchorsmith.spec.keywords import to_request
@@ -44,7 +46,8 @@ class Client(Verbs):
     ANCHORSMITH_<ITS NAME>. With a token, TLS is used beyond loopback unless `tls` is False. A job
     or a result is given by its full name, or by its last part within `project`, which by default
     is the token's. `timeout` is the limit of one call, and how long to wait for a service that has
-    never answered; it comes from ANCHORSMITH_CALL_SECONDS, and is 20 by default.
+    never answered; it comes from ANCHORSMITH_CALL_SECONDS, and is 20 by default. A call that
+    finds the service `BUSY` is repeated for `busy_seconds`.
     """
 
     def __init__(
@@ -56,16 +59,18 @@ class Client(Verbs):
         ca_cert: Location | None = None,
         project: str | None = None,
         timeout: float | None = None,
+        busy_seconds: float = 0,
     ) -> None:
-        timeout = timeout or _seconds_setting()
+        self._timeout = timeout or _seconds_setting()
+        self._parent = f"projects/{project or _setting('PROJECT') or '-'}"
         self._channel = Channel(
             server or _setting("SERVER") or names.DEFAULT_SERVER,
             _setting("TOKEN") if token is None else token,
             _tls_setting() if tls is None else tls,
             _setting("CA_CERT") if ca_cert is None else ca_cert,
-            timeout,
+            self._timeout,
+            busy_seconds,
         )
-        self._parent, self._timeout = f"projects/{project or _setting('PROJECT') or '-'}", timeout
         self._awaited = Awaited(self._channel)
 
     def submit(self, source: Source, task: v1.Spec.Task = v1.Spec.FIT, **options: Any) -> v1.Job:
@@ -81,8 +86,12 @@ class Client(Verbs):
         progress: OnProgress | None = None,
     ) -> v1.Job:
         """Submit and wait. Ctrl-C or SIGTERM cancels the job."""
-        with exiting_on_sigterm(), self._awaited.cancelling_on_interrupt():
-            return self.wait(self.start(task, source, options), progress)
+        with exiting_on_sigterm():
+            try:
+                return self.wait(self.start(task, source, options), progress)
+            except (KeyboardInterrupt, SystemExit):
+                self.cancel_awaited()
+                raise
 
     def start(self, task: v1.Spec.Task, source: Source, options: Mapping[str, Any]) -> v1.Job:
         """Queue a job that `wait` will be called for. Until then, `cancel_awaited` cancels it."""
@@ -105,28 +114,20 @@ class Client(Verbs):
     def watch(self, job: str | v1.Job) -> Iterator[v1.Job]:
         """Snapshots as the job changes, ending with the finished one. A broken stream resumes."""
         snapshot = self.get(job) if isinstance(job, str) else job
-        obstacle = ""
-        for each in self._snapshots(snapshot):
-            if each.obstacle not in ("", obstacle):
-                log.warning("The job waits: %s.", printable(each.obstacle))
-            obstacle = each.obstacle
-            yield each
 
-    def _snapshots(self, snapshot: v1.Job) -> Iterator[v1.Job]:
-        yield snapshot
-        failing_since = None
-        while snapshot.state not in FINISHED:
+        def request() -> v1.WatchJobRequest:
             # The snapshot that is known comes again at once, which shows that any outage is over.
             after = max(snapshot.revision - 1, 0)
-            request = v1.WatchJobRequest(name=snapshot.name, after_revision=after)
-            try:
-                for newer in self._channel.stub.WatchJob(request, metadata=self._channel.metadata):
-                    failing_since = None
-                    if newer != snapshot:
-                        yield (snapshot := newer)
-            except grpc.RpcError as failure:
-                failing_since = failing_since or time.monotonic()
-                self._channel.pause_or_raise(failure, failing_since)
+            return v1.WatchJobRequest(name=snapshot.name, after_revision=after)
+
+        _log_obstacle(snapshot, "")
+        yield snapshot
+        while snapshot.state not in FINISHED:
+            for newer in self._channel.replies("WatchJob", request):
+                if newer != snapshot:
+                    _log_obstacle(newer, snapshot.obstacle)
+                    snapshot = newer
+                    yield snapshot
 
     def wait(self, job: str | v1.Job, progress: OnProgress | None = None) -> v1.Job:
         """The job once it has succeeded. Raises its error if it fails or is cancelled."""
@@ -152,11 +153,32 @@ class Client(Verbs):
             raise invalid(f"states are {', '.join(v1.Job.State.keys()[1:]).lower()}") from None
         return self._pages("ListJobs", request, "jobs")
 
-    def result(self, name: str) -> Result:
-        """By its own name or its job's."""
-        return Result(
-            self._call("GetAnchorSet", v1.GetAnchorSetRequest(name=self._result_name(name)))
+    def result(self, name: str, detector: str = "") -> Result:
+        """By its own name, its job's, or its version's full name.
+
+        Of a version, it is the newest result for `detector` if there is one, and else the newest.
+        """
+        if not names.is_version(name):
+            request = v1.GetAnchorSetRequest(name=self._result_name(name))
+            return Result(self._call("GetAnchorSet", request))
+        dataset, version = names.dataset_and_version(name)
+        listing = v1.ListAnchorSetsRequest(
+            parent=names.project_of(name), dataset=dataset, version=version
         )
+        newest_first = list(self._pages("ListAnchorSets", listing, "anchor_sets"))
+        if not newest_first:
+            raise InputError(Reason.NOT_FOUND, f"{name} has no result; fit it first")
+        wanted = detector and profile_name(detector)
+        matching = (each for each in newest_first if wanted in ("", each.spec.detector))
+        return Result(next(matching, newest_first[0]))
+
+    def find_result(self, reference: Result | Location, options: Mapping[str, Any]) -> Result:
+        if isinstance(reference, str) and not os.path.exists(reference):
+            if options.get("dataset") and not is_name(reference):
+                reference = self._version_name(options["dataset"], reference)
+            if is_name(reference):
+                return self.result(reference, options.get("detector") or "")
+        return super().find_result(reference, options)
 
     def results(self, dataset: str = "", version: str = "") -> Iterator[Result]:
         """Newest first."""
@@ -182,11 +204,42 @@ class Client(Verbs):
             case ["anchorSets"]:
                 self._call("DeleteAnchorSet", v1.DeleteAnchorSetRequest(name=name))
             case ["datasets"]:
-                self._call(
-                    "DeleteDatasetVersion", v1.DeleteDatasetVersionRequest(name=name, force=force)
-                )
+                request = v1.DeleteDatasetVersionRequest(name=name, force=force)
+                self._call("DeleteDatasetVersion", request)
             case _:
                 raise invalid("give the full name of a job, a result or a version: projects/...")
+
+    def purge(
+        self,
+        *,
+        dataset: str = "",
+        older_than_days: float | None = None,
+        labels: Mapping[str, str] | None = None,
+        keep: int | None = None,
+        everything: bool = False,
+        force: bool = False,
+    ) -> list[str]:
+        """Name the results, versions and finished jobs that match all that is given.
+
+        They are deleted only with `force`. `keep` spares the newest versions of each dataset, and
+        whatever has no version. `everything` is needed if nothing narrows the choice.
+        """
+        if keep is not None:
+            within("keep", keep, 1, 10**9)
+        request = v1.PurgeRequest(
+            parent=self._parent,
+            dataset=dataset,
+            labels=labels,
+            keep_versions=keep,
+            everything=everything,
+            force=force,
+        )
+        if older_than_days is not None:
+            within("older_than_days", older_than_days, 0, 10**6)
+            request.older_than.FromTimedelta(timedelta(older_than_days))
+        replies = self._channel.replies("Purge", lambda: request)
+        # A listing that was cut starts again, and so repeats names.
+        return list(dict.fromkeys(name for reply in replies for name in reply.names))
 
     def close(self) -> None:
         self._channel.close()
@@ -202,18 +255,30 @@ class Client(Verbs):
     ) -> v1.CreateJobRequest:
         if not isinstance(source, str | os.PathLike):
             raise invalid("a service takes a path or a URL; fit an array with anchorsmith.fit")
+        if task == v1.Spec.COMPARE and options.get("dataset"):
+            options = dict(options)
+            dataset = options.pop("dataset")
+            source = self._version_name(dataset, source)
+            options["other"] = self._version_name(dataset, options.get("other"))
         request = to_request(source, options, task)
-        request.parent, request.request_id = self._parent, request.request_id or names.new_id()
+        request.parent = self._parent
+        request.request_id = request.request_id or names.new_id()
         if options.get("upload"):
             request.upload = self._upload(request.spec)
         return request
 
-    def _upload(self, spec: v1.Spec) -> str:
+    def _upload(self, sent: v1.Spec) -> str:
+        """Reads the boxes here and sends them. Returns the upload's id."""
+        spec = copy(sent)
+        for field in ("source", "other"):
+            name = getattr(spec, field)
+            if names.is_version(name):
+                version = self._call("GetDatasetVersion", v1.GetDatasetVersionRequest(name=name))
+                setattr(spec, field, version.source)
         with needing_packages("reading boxes to upload"):
             from anchorsmith.pipeline.reading import read_for_upload
 
             data = read_for_upload(spec)
-
         digest = hashlib.sha256(data).hexdigest()
 
         def chunks() -> Iterator[v1.UploadBoxesRequest]:
@@ -221,9 +286,15 @@ class Client(Verbs):
                 chunk = data[start : start + UPLOAD_CHUNK_BYTES]
                 yield v1.UploadBoxesRequest(parent=self._parent, data=chunk, sha256=digest)
 
-        return str(self._channel.call("UploadBoxes", chunks, UPLOAD_SECONDS).upload)
+        return str(next(self._channel.replies("UploadBoxes", chunks, UPLOAD_SECONDS)).upload)
+
+    def _version_name(self, dataset: str, version: object) -> str:
+        """The service checks it."""
+        words = (str(word).replace("/", "%2F") for word in (dataset, version))
+        return "{}/datasets/{}/versions/{}".format(self._parent, *words)
 
     def _result_name(self, name: str) -> str:
+        """Returns the name of a job's result. A result's own name comes back as it is."""
         if "/" in name and name.split("/")[2:3] != ["jobs"]:
             return name
         try:
@@ -239,7 +310,7 @@ class Client(Verbs):
         return name if "/" in name else f"{self._parent}/{collection}/{name}"
 
     def _pages(self, method: str, request: Any, field: str) -> Iterator[Any]:
-        request.parent = self._parent
+        request.parent = request.parent or self._parent
         while True:
             page = self._call(method, request)
             yield from getattr(page, field)
@@ -248,7 +319,7 @@ class Client(Verbs):
             request.page_token = page.next_page_token
 
     def _call(self, method: str, request: object) -> Any:
-        return self._channel.call(method, lambda: request, self._timeout)
+        return next(self._channel.replies(method, lambda: request, self._timeout))
 
 
 def succeeded(job: v1.Job) -> v1.Job:
@@ -260,12 +331,18 @@ def succeeded(job: v1.Job) -> v1.Job:
     return job
 
 
+def _log_obstacle(job: v1.Job, before: str) -> None:
+    if job.obstacle not in ("", before):
+        log.warning("The job waits: %s.", printable(job.obstacle))
+
+
 def _setting(name: str) -> str:
     return os.environ.get(f"ANCHORSMITH_{name}", "")
 
 
 def _tls_setting() -> bool | None:
-    if (text := _setting("TLS").strip().lower()) and text not in TRUTHS:
+    text = _setting("TLS").strip().lower()
+    if text and text not in TRUTHS:
         raise invalid(f"ANCHORSMITH_TLS cannot be {text!r}; give true or false")
     return TRUTHS.get(text)
 

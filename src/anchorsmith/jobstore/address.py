@@ -18,8 +18,10 @@ WITH_TLS = (*TLS_FILES, "ssl_cert_reqs", "ssl_check_hostname")
 CHECKS = ("required", "optional", "none")
 WITH_SENTINEL = ("sentinel_username", "sentinel_password")
 
-_USER, _HOST = r"(?P<user>[^/?#]*@)?", r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?"
-_DB, _QUERY = r"(?P<db>/\d*)?", r"(?:\?(?P<query>[^#]*))?"
+_USER = r"(?P<user>[^/?#]*@)?"
+_HOST = r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?"
+_DB = r"(?P<db>/\d*)?"
+_QUERY = r"(?:\?(?P<query>[^#]*))?"
 FORMS = (
     rf"(?P<scheme>rediss?)://{_USER}(?:{_HOST})?{_DB}{_QUERY}",
     rf"(?P<scheme>unix)://{_USER}/[^?#]+{_QUERY}",
@@ -39,23 +41,47 @@ class Address:
 
 
 def parse(url: str) -> Address:
-    if not (found := next(filter(None, (re.fullmatch(form, url) for form in FORMS)), None)):
+    found = next(filter(None, (re.fullmatch(form, url) for form in FORMS)), None)
+    if not found:
         raise _bad(
             "must be redis://HOST:PORT/DB, rediss://HOST:PORT/DB, unix:///PATH or "
             "redis+sentinel://HOST:PORT,HOST:PORT/NAME/DB, with any password percent-encoded"
         )
-    parts = {name: text or "" for name, text in found.groupdict().items()}
-    scheme, hosts, query = parts["scheme"], parts.get("hosts"), parts["query"]
-    known = ANYWHERE + WITH_TLS * (scheme == "rediss") + WITH_SENTINEL * bool(hosts)
+    parts = found.groupdict("")
+    scheme = parts["scheme"]
+    query = parts["query"]
+    sentinel_hosts = parts.get("hosts")
+    known: tuple[str, ...] = ANYWHERE
+    if scheme == "rediss":
+        known += WITH_TLS
+    if sentinel_hosts:
+        known += WITH_SENTINEL
+        # What is left of the URL describes the primary.
+        url = f"{scheme}://{parts['user']}{parts['db']}?{query}"
     if any(name not in known for name, _ in parse_qsl(query, keep_blank_values=True)):
         raise _bad(f"takes only these options: {', '.join(known)}")
 
-    options = _options(f"{scheme}://{parts['user']}{parts['db']}?{query}" if hosts else url)
+    options = _options(url)
     connection_class = options.pop("connection_class", Connection)
-    seconds = options.setdefault("socket_timeout", SOCKET_SECONDS)
-    if not 1 <= seconds <= 600:
+    options["socket_connect_timeout"] = options.setdefault("socket_timeout", SOCKET_SECONDS)
+    _check(options, db_in_path=parts.get("db", "")[1:])
+    if not sentinel_hosts:
+        return Address(connection_class, options, [])
+
+    shared = {name: options[name] for name in WITH_TLS if name in options}
+    for name in WITH_SENTINEL:
+        shared[name.removeprefix("sentinel_")] = options.pop(name, None)
+    sentinels = [
+        {"port": SENTINEL_PORT} | _options(f"redis://{host}") | shared
+        for host in sentinel_hosts.split(",")
+    ]
+    return Address(connection_class, options, sentinels, unquote(parts["name"]))
+
+
+def _check(options: dict[str, Any], db_in_path: str) -> None:
+    if not 1 <= options["socket_timeout"] <= 600:
         raise _bad("needs a socket_timeout from 1 to 600 seconds")
-    if parts.get("db", "")[1:] and int(parts["db"][1:]) != options["db"]:
+    if db_in_path and int(db_in_path) != options["db"]:
         raise _bad("names two databases")
     if options.get("db", 0) < 0 or options.get("ssl_cert_reqs", "none") not in CHECKS:
         raise _bad(f"needs a db of 0 or more, and ssl_cert_reqs of {' or '.join(CHECKS)}")
@@ -64,16 +90,6 @@ def parse(url: str) -> Address:
     for name in TLS_FILES:
         if name in options and not os.access(options[name], os.R_OK):
             raise _bad(f"names a file that cannot be read in {name}")
-    options["socket_connect_timeout"] = seconds
-    if not hosts:
-        return Address(connection_class, options, [])
-
-    shared = {name: options[name] for name in WITH_TLS if name in options}
-    shared |= {name.removeprefix("sentinel_"): options.pop(name, None) for name in WITH_SENTINEL}
-    listed = ({"port": SENTINEL_PORT} | _options(f"redis://{host}") for host in hosts.split(","))
-    return Address(
-        connection_class, options, [each | shared for each in listed], unquote(parts["name"])
-    )
 
 
 def _options(url: str) -> dict[str, Any]:

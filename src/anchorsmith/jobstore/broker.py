@@ -22,6 +22,7 @@ PUSH = "redis.call('DEL', ARGV[1] .. ':nothing') redis.call('LPUSH', ARGV[1], AR
 log = logging.getLogger(__name__)
 
 
+# These three describe what a well-formed Celery message has.
 class _Headers(msgspec.Struct):
     task: str
     id: str

@@ -1,4 +1,11 @@
-"""Runs the steps that touch the ledger (`lua/ledger.lua`), and hands Celery the units they send."""
+"""Runs the steps that touch the ledger (`lua/ledger.lua`), and hands Celery the units they send.
+
+Celery on Redis cannot tell soon that a worker has died, and it can lose a message. So the ledger
+records each unit that was sent, and the worker that takes one claims it and keeps renewing the
+claim. Fronts and workers call `recover` regularly. It sends a unit again when its claim has lapsed,
+or when its queue holds fewer messages than were sent. A unit that is done twice does no harm, since
+the first to finish wins. After five attempts the job fails.
+"""
 
 import hashlib
 import json
@@ -42,15 +49,19 @@ class Ledger:
         """Sends lost units again, and gives unfinished jobs new routes when that is due."""
         self.step("recover")
         fleet = read_fleet(self.database)
-        if self.step("begin_review", fleet=hashlib.sha256(repr(fleet).encode()).hexdigest()):
+        fingerprint = hashlib.sha256(repr(fleet).encode()).hexdigest()
+        if self.step("begin_review", fleet=fingerprint):
             self._review(fleet)
 
     def _review(self, fleet: Fleet) -> None:
-        """Another release's jobs are taken over once only this release has workers."""
+        """Routes every unfinished job again, for the workers that are alive now.
+
+        Another release's jobs are taken over once only this release has workers.
+        """
         redis = self.database.redis
         takes_over = bool(fleet.live) and not fleet.has_other_release
-        own = {Unit.parse(unit).job for unit in redis.hkeys(key(RELEASE, "entries"))}
-        jobs = set(own)
+        own_jobs = {Unit.parse(unit).job for unit in redis.hkeys(key(RELEASE, "entries"))}
+        jobs = set(own_jobs)
         if takes_over:
             for project in redis.scan_iter(key("active", "*"), count=10_000):
                 jobs.update(job.decode() for job in redis.smembers(project))
@@ -58,16 +69,23 @@ class Ledger:
             for job in jobs:
                 batch.hmget(key("job", job), "stray_since", "needs", "home", "pool", "obstacle")
             stored = batch.execute()
+
         for job, fields in zip(jobs, stored, strict=True):
-            was_stray, needs, *rest = ((field or b"").decode() for field in fields)
-            before = Route(needs or self._needs(job), *rest)
+            was_stray, needs, home, pool, obstacle = ((field or b"").decode() for field in fields)
+            before = Route(needs or self._needs(job), home, pool, obstacle)
             route = fleet.route(before)
             is_stray = bool(route.obstacle) and fleet.is_stray(route)
-            if route != before or is_stray or was_stray or job not in own:
-                flags = {"is_stray": int(is_stray), "takes_over": int(takes_over)}
-                self.step("reroute", job=job, route=asdict(route), **flags)
+            if route != before or is_stray or was_stray or job not in own_jobs:
+                self.step(
+                    "reroute",
+                    job=job,
+                    route=asdict(route),
+                    is_stray=int(is_stray),
+                    takes_over=int(takes_over),
+                )
 
     def _needs(self, job: str) -> str:
+        """For a job of a release that recorded no route."""
         created, roots = self.database.redis.hmget(key("job", job), "created", "roots")
         return needs_of(v1.Job.FromString(created or b""), json.loads(roots or "null"))
 

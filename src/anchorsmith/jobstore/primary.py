@@ -36,7 +36,9 @@ class Primary:
         self.connection_class = type(
             "Connection", (_Following, address.connection_class), {"primary": self}
         )
-        self._options, self._name, self._look_up_at = address.options, address.primary_name, 0.0
+        self._options = address.options
+        self._name = address.primary_name
+        self._look_up_at = 0.0
         quick: Any = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), SENTINEL_SECONDS)
         self._sentinels = [
             redis.Redis.from_pool(redis.ConnectionPool(address.connection_class, **each | quick))
@@ -49,10 +51,14 @@ class Primary:
         return redis.ConnectionPool(**usual | self._options | changes)
 
     def doubt(self) -> None:
+        """Has every open connection replaced before its next use."""
         self.generation.value += 1
 
     def look_up(self) -> None:
-        """While no Sentinel answers, the primary is taken to be where it was."""
+        """Asks the Sentinels where the primary is, at most once a second.
+
+        While none answers, the primary is taken to be where it was.
+        """
         if not self._sentinels or (self.location and time.monotonic() < self._look_up_at):
             return
         self._look_up_at = time.monotonic() + LOOK_UP_SECONDS
@@ -61,10 +67,14 @@ class Primary:
             try:
                 found = sentinel.execute_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name)
             except redis.RedisError as error:
-                found, problem = None, error
+                problem = error
+                continue
             if found:
+                # The one that answered is asked first from now on.
                 self._sentinels = sorted(self._sentinels, key=lambda each: each is not sentinel)
-                if (location := (found[0].decode(), int(found[1]))) != self.location:
+                host, port = found
+                location = host.decode(), int(port)
+                if location != self.location:
                     self.location = location
                     self.doubt()
                 return
@@ -74,6 +84,8 @@ class Primary:
 
 
 class _Following(redis.connection.AbstractConnection):
+    """Mixed into redis-py's class of connection for the URL's scheme."""
+
     primary: Primary
     _generation = 0
 

@@ -49,8 +49,10 @@ class Route:
 
 @dataclass(frozen=True)
 class Fleet:
+    """The workers, by their offers."""
+
     live: list[Offer]
-    """Those of this release."""
+    """Those that workers of this release are making now."""
     known: list[Offer]
     """All that were made in the last week."""
     has_other_release: bool
@@ -59,9 +61,11 @@ class Fleet:
         """The best route as things are. A job that no live worker can read stays where it was."""
         home = before.home
         if self.live and all(offer.roots[0] != home for offer in self.known):
+            # No worker is known to start relative paths there, so a live one's first root is taken.
             home = min(offer.roots[0] for offer in self.live)
         locations = _locations(before.needs, home)
-        if (pool := _closest_pool(self.live, locations)) is not None:
+        pool = _closest_pool(self.live, locations)
+        if pool is not None:
             return Route(before.needs, home, pool_name(pool))
         if self.live:
             obstacle = (
@@ -85,6 +89,7 @@ def read_fleet(database: Database) -> Fleet:
             batch.zrange(key(name), 0, -1, withscores=True)
         (seconds, microseconds), offers, workers = batch.execute()
     now_ms = seconds * 1000 + microseconds / 1000
+    # Each offer and each worker is scored with the time at which it lapses.
     ends = {msgspec.json.decode(offer, type=Offer): end for offer, end in offers}
     live = [offer for offer, end in ends.items() if end > now_ms]
     releases = {name.decode().partition(" ")[0] for name, end in workers if end > now_ms}
@@ -113,13 +118,16 @@ def _locations(needs: str, home: str) -> list[str]:
 
 def _closest_pool(offers: list[Offer], locations: list[str]) -> Pool | None:
     """A healthy worker that takes long units too comes first, and then the deepest roots."""
-    ranks = {}
+    ranks = []
     for offer in offers:
         for pool in offer.pools():
             depths = tuple(_depth(pool, location) for location in locations)
             if all(depths):
-                ranks[offer.is_healthy, not offer.short_only, depths, -len(pool), pool] = pool
-    return ranks[max(ranks)] if ranks else None
+                ranks.append((offer.is_healthy, not offer.short_only, depths, -len(pool), pool))
+    if not ranks:
+        return None
+    *_, best = max(ranks)
+    return best
 
 
 def _depth(pool: Pool, location: str) -> int:

@@ -14,9 +14,8 @@ def history_table(job: v1.Job) -> str:
     for record in job.stages:
         times = [f"{seconds:.2f} s" for seconds in _waited_and_ran(record)]
         workers = printable(some_of(list(record.workers)))
-        rows.append(
-            [_name(record.stage), *times, f"{record.units:,}", f"{record.retries}", workers]
-        )
+        counts = f"{record.units:,}", f"{record.retries}"
+        rows.append([_name(record.stage), *times, *counts, workers])
     setbacks = "\n".join(
         f"{each.time.ToDatetime():%F %T} UTC, {_name(each.stage)}: {printable(each.message)}"
         for each in job.setbacks

@@ -8,6 +8,11 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
+def anchors_of(result: v1.AnchorSet) -> list[v1.Anchor]:
+    """Level by level, from the finest."""
+    return [anchor for level in result.levels for anchor in level.anchors]
+
+
 def whose(spec: v1.Spec) -> str:
     return "current" if spec.current else "stock"
 
@@ -37,7 +42,8 @@ def share_missed(spec: v1.Spec, share: float, owner: str) -> str:
 
 
 def meaning_of_missed(spec: v1.Spec) -> str:
-    word, profile = word_for_missed(spec).capitalize(), PROFILES.get(spec.detector, YOLOV5)
+    word = word_for_missed(spec).capitalize()
+    profile = PROFILES.get(spec.detector, YOLOV5)
     if leaves_some_out(spec):
         limits = f"{spec.match_iou:g}. Missed: under {profile.least_iou:g}"
         return f"Weakly matched: the best anchor's IoU is under {limits}."
@@ -78,7 +84,8 @@ def contents(dataset: v1.Dataset) -> str:
     if dataset.format == "array":
         return counted(dataset.boxes, "box", "boxes")
     kind = ", ".join([dataset.format, *dataset.splits])
-    boxes, images = counted(dataset.boxes, "box", "boxes"), counted(dataset.images, "image")
+    boxes = counted(dataset.boxes, "box", "boxes")
+    images = counted(dataset.images, "image")
     return f"{boxes} on {images} ({kind})"
 
 

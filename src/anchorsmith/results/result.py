@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
 from anchorsmith.errors import needing_packages
-from anchorsmith.results.saved import load_result, to_json
+from anchorsmith.results.outcome import Outcome
+from anchorsmith.results.phrases import anchors_of
+from anchorsmith.results.saved import load_result
 
 if TYPE_CHECKING:
     from anchorsmith.arrays import F64
@@ -17,18 +19,14 @@ if TYPE_CHECKING:
 FINISHED = (v1.Job.SUCCEEDED, v1.Job.FAILED, v1.Job.CANCELLED)
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
-    message: v1.AnchorSet
-    """The whole result, as the service returns it."""
-
+class Result(Outcome[v1.AnchorSet]):
     @property
     def anchors(self) -> "F64":
         """(k, 2) widths and heights in input pixels, level by level from the finest."""
         with needing_packages("Result.anchors", "numpy"):
             import numpy as np
 
-        return np.array([(a.width, a.height) for level in self.levels for a in level.anchors])
+        return np.array([(a.width, a.height) for a in anchors_of(self.message)])
 
     @property
     def levels(self) -> list[v1.Level]:
@@ -41,9 +39,9 @@ class Result:
     @property
     def verdict(self) -> Literal["keep", "replace"] | None:
         """What to do with the anchors in use. None if the fit knew of none."""
-        if not (decision := self.message.verdict.decision):
+        if self.holds is None:
             return None
-        return "keep" if decision == v1.Verdict.KEEP else "replace"
+        return "keep" if self.holds else "replace"
 
     @property
     def reasons(self) -> list[str]:
@@ -76,18 +74,13 @@ class Result:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a .html page, or its main picture as .png or .svg."""
-        from pathlib import Path
-
         from anchorsmith.results.report import write_report
 
         with needing_packages("a report", "jinja2", "pillow"):
             write_report(self.message, Path(path))
 
-    def to_json(self) -> str:
-        return to_json(self.message)
-
     def __repr__(self) -> str:
-        pairs = [[a.width, a.height] for level in self.levels for a in level.anchors]
+        pairs = [[a.width, a.height] for a in anchors_of(self.message)]
         return (
             f"Result(verdict={self.verdict!r}, anchors={pairs}, mean_iou={self.metrics.mean_iou})"
         )
@@ -101,9 +94,3 @@ class Result:
         from anchorsmith.results.report import page
 
         return page(self.message, is_whole=False) if find_spec("jinja2") else None
-
-    def __str__(self) -> str:
-        """As the command prints it."""
-        from anchorsmith.results.text import text
-
-        return text(self.message)

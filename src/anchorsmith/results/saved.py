@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from anchorsmith import v1
 from anchorsmith.errors import invalid
 from anchorsmith.files import read_whole, to_text
+from anchorsmith.results.phrases import anchors_of
 from anchorsmith.spec.options import Location
 
 FORMAT_VERSION = 1
@@ -20,6 +21,7 @@ WITH_ZEROS: Any = {
     if protobuf.__version__.startswith("4.")
     else "always_print_fields_with_no_presence": True
 }
+"""protobuf 5 renamed this option."""
 
 
 def to_json(message: Message) -> str:
@@ -35,7 +37,9 @@ def load_result(path: Location) -> v1.AnchorSet:
         # grpcurl prints each snapshot of a watch, one after the other.
         text = to_text(read_whole(path, LARGEST_BYTES), "strict").replace("\r", "")
         *earlier, last = text.split("\n}\n{\n")
-        document: Any = json.loads("{" * bool(earlier) + last)
+        if earlier:
+            last = "{" + last
+        document: Any = json.loads(last)
         document = document.get("result", document)
         version = document.get("format_version", document.get("formatVersion", 0))
         result = json_format.ParseDict(document, v1.AnchorSet(), ignore_unknown_fields=True)
@@ -44,7 +48,7 @@ def load_result(path: Location) -> v1.AnchorSet:
     if int(version) > FORMAT_VERSION:
         raise invalid(f"{path} was saved by a newer anchorsmith; upgrade to open it")
     counts = {len(level.anchors) for level in result.levels}
-    sides = [s for level in result.levels for a in level.anchors for s in (a.width, a.height)]
+    sides = [side for anchor in anchors_of(result) for side in (anchor.width, anchor.height)]
     # Only SSD, which takes ratios, has levels with unequal numbers.
     is_even = len(counts) == 1 or (result.aspect_ratios and 0 not in counts)
     if not is_even or not sides or not all(0 < side < 1e12 for side in sides):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from anchorsmith import v1
 from anchorsmith.detectors.export import export
 from anchorsmith.results.phrases import (
+    anchors_of,
     assumed_training,
     contents,
     counted,
@@ -32,28 +33,39 @@ class Story:
 
 
 def story(result: v1.AnchorSet) -> Story:
-    spec, decision, baseline = result.spec, result.verdict.decision, result.baseline
-    anchors = [anchor for level in result.levels for anchor in level.anchors]
-    is_same = anchors == list(baseline.anchors) and not result.charts.training.HasField("fitted")
-    scored = {baseline.title: baseline.metrics} | ({} if is_same else {"New": result.metrics})
+    spec = result.spec
+    baseline = result.baseline
+    has_change = anchors_of(result) != list(baseline.anchors)
+    # The same anchors can differ in the masks that use them, which only the chart shows.
+    has_change |= result.charts.training.HasField("fitted")
+
+    scored = {baseline.title: baseline.metrics}
+    about_breakdown = "By class and by size:"
+    if has_change:
+        scored["New"] = result.metrics
+        about_breakdown = f"By class and by size, from the {whose(spec)} anchors to the new ones:"
     if result.HasField("without_floors"):
         scored["New, ignoring strides"] = result.without_floors
-    reuse = result.reuse
-    reused = [f"Reused {reuse.reused:,} of {reuse.objects:,} objects."] if reuse.reused else []
-    is_kept = decision == v1.Verdict.KEEP and spec.detector and not spec.refit
-    headline, reasons = _advice(result, len(anchors))
-    change = "" if is_same else f", from the {whose(spec)} anchors to the new ones"
+
+    remarks = measures(spec)
+    if result.metrics.HasField("ceiling"):
+        remarks.append(_ceiling(result))
+    if result.reuse.reused:
+        remarks.append(f"Reused {result.reuse.reused:,} of {result.reuse.objects:,} objects.")
+
+    is_kept = result.verdict.decision == v1.Verdict.KEEP and spec.detector and not spec.refit
+    headline, *reasons = _advice(result)
     return Story(
         headline=headline,
         reasons=[*reasons, *result.notes],
-        about_anchors=_about_anchors(result, is_same),
+        about_anchors=_about_anchors(result, has_change),
         anchors=_anchor_rows(result),
         to_paste=None if is_kept else export(result, spec.detector or "yolov5"),
         about_evidence=f"The evidence is {contents(result.dataset)}, {resizing(spec)}.",
         scores=metrics_rows(scored, spec),
-        remarks=[*measures(spec), *_ceiling(result), *reused],
-        about_breakdown=f"By class and by size{change}:",
-        breakdown=breakdown_rows(result.breakdown, spec, not is_same),
+        remarks=remarks,
+        about_breakdown=about_breakdown,
+        breakdown=breakdown_rows(result.breakdown, spec, has_change),
     )
 
 
@@ -67,62 +79,72 @@ def measures(spec: v1.Spec) -> list[str]:
     return lines + assumed_training(spec)
 
 
-def _advice(result: v1.AnchorSet, count: int) -> tuple[str, list[str]]:
-    """A fit of every anchor leads with that. Any other leads with its verdict."""
-    spec, verdict = result.spec, result.verdict
-    reasons = list(verdict.reasons)
-    if verdict.decision:
-        verb = v1.Verdict.Decision.Name(verdict.decision).lower()
-        reasons.insert(0, f"Verdict: {verb} the {whose(spec)} anchors.")
-    if spec.detector and not spec.refit and reasons:
-        return reasons[0], reasons[1:]
-    anchors = counted(count, "anchor")
+def _advice(result: v1.AnchorSet) -> list[str]:
+    """Returns the headline, and then the reasons.
+
+    A fit of every anchor leads with that. Any other leads with its verdict.
+    """
+    spec = result.spec
+    verdict = list(result.verdict.reasons)
+    if result.verdict.decision:
+        verb = v1.Verdict.Decision.Name(result.verdict.decision).lower()
+        verdict.insert(0, f"Verdict: {verb} the {whose(spec)} anchors.")
+    if spec.detector and not spec.refit and verdict:
+        return verdict
+
+    anchors = counted(len(anchors_of(result)), "anchor")
     if spec.detector:
-        return f"Fitted {anchors} to the boxes that {spec.detector} trains on.", reasons or [
-            meaning_of_missed(spec)
-        ]
-    hint = "To learn whether your model needs them, give --for DETECTOR or --config FILE."
-    return f"Fitted {anchors}, with a mean IoU of {result.metrics.mean_iou:.3f}.", reasons or [hint]
+        headline = f"Fitted {anchors} to the boxes that {spec.detector} trains on."
+        hint = meaning_of_missed(spec)
+    else:
+        headline = f"Fitted {anchors}, with a mean IoU of {result.metrics.mean_iou:.3f}."
+        hint = "To learn whether your model needs them, give --for DETECTOR or --config FILE."
+    return [headline, *(verdict or [hint])]
 
 
-def _about_anchors(result: v1.AnchorSet, is_same: bool) -> str:
+def _about_anchors(result: v1.AnchorSet, has_change: bool) -> str:
     unit = "image pixels" if result.unit == "image_px" else "pixels of the input"
-    which = f"The {whose(result.spec)} anchors" if is_same else "The new anchors"
+    which = "new" if has_change else whose(result.spec)
     if result.aspect_ratios:
         ratios = ", ".join(f"{ratio:g}" for ratio in result.aspect_ratios)
-        return f"{which} have these sizes, in {unit}. Their ratios of height to width are {ratios}."
-    stars = " A star marks one that changed." if _changed(result) else ""
-    return f"{which} are width x height, in {unit}.{stars}"
+        return (
+            f"The {which} anchors have these sizes, in {unit}. Their ratios of height to width are "
+            f"{ratios}."
+        )
+    stars = " A star marks one that changed." if _starred(result) else ""
+    return f"The {which} anchors are width x height, in {unit}.{stars}"
 
 
-def _changed(result: v1.AnchorSet) -> list[v1.Anchor]:
-    """Empty if all are, since marks would then say nothing."""
-    anchors = [anchor for level in result.levels for anchor in level.anchors]
+def _starred(result: v1.AnchorSet) -> list[v1.Anchor]:
+    """Returns the anchors that changed, or none if all did, since stars would then say nothing."""
+    anchors = anchors_of(result)
     changed = [anchor for anchor in anchors if anchor not in result.baseline.anchors]
-    return changed if result.verdict.decision and len(changed) < len(anchors) else []
+    if result.verdict.decision and len(changed) < len(anchors):
+        return changed
+    return []
 
 
 def _anchor_rows(result: v1.AnchorSet) -> Rows:
-    changed = _changed(result)
-    rows = [
-        [str(level.stride), f"{level.share:.0%} of boxes"]
-        + (
-            [f"{round(size, 1):g}" for size in level.sizes]
-            or [pair(anchor) + ("*" if anchor in changed else " ") for anchor in level.anchors]
-        )
-        for level in result.levels
-    ]
-    heading = ["Stride", "Best fit for", "Sizes" if result.aspect_ratios else "Anchors "]
+    starred = _starred(result)
+    rows = [["Stride", "Best fit for", "Sizes" if result.aspect_ratios else "Anchors "]]
+    for level in result.levels:
+        if level.sizes:
+            cells = [f"{round(size, 1):g}" for size in level.sizes]
+        else:
+            cells = [pair(anchor) + ("*" if anchor in starred else " ") for anchor in level.anchors]
+        rows.append([str(level.stride), f"{level.share:.0%} of boxes", *cells])
     width = max(map(len, rows))
-    return [row + [""] * (width - len(row)) for row in (heading, *rows)]
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
-def _ceiling(result: v1.AnchorSet) -> list[str]:
-    if not result.metrics.HasField("ceiling"):
-        return []
-    metrics, by_ratio = result.metrics, result.spec.objective == v1.Spec.RATIO
-    name, score = ("fitness", metrics.fitness) if by_ratio else ("mean IoU", metrics.mean_iou)
-    return [
+def _ceiling(result: v1.AnchorSet) -> str:
+    metrics = result.metrics
+    name = "mean IoU"
+    score = metrics.mean_iou
+    if result.spec.objective == v1.Spec.RATIO:
+        name = "fitness"
+        score = metrics.fitness
+    return (
         f"No {result.spec.anchors} anchors can score above {metrics.ceiling:.4f} in {name}; "
         f"these score {score:.4f}."
-    ]
+    )

@@ -10,10 +10,10 @@ from anchorsmith.results.phrases import leaves_some_out, missed, word_for_missed
 
 EXAMPLES = 3
 MOST_CLASSES = 10
-BANDS = {"small": ", under 32 px", "medium": ", under 96 px"}
+BANDS = {"small": "small, under 32 px", "medium": "medium, under 96 px"}
 WIDTH = 92
 Rows = list[list[str]]
-"""The first has the headings."""
+"""The rows of a table. The first has the headings."""
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> str:
@@ -33,19 +33,21 @@ def paragraphs(*parts: object) -> str:
 
 
 def prose(*sentences: str, indent: str = "") -> str:
-    """Each starts a line."""
+    """Returns the sentences wrapped, each on a new line."""
     wrapper = textwrap.TextWrapper(
         WIDTH, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(map(wrapper.fill, sentences))
 
 
-def pair(anchor: v1.Anchor) -> str:
+def pair(anchor: v1.Anchor | v1.Inspection.Percentile) -> str:
     return f"{anchor.width:g} x {anchor.height:g}"
 
 
 def problems(dataset: v1.Dataset) -> str:
-    headings = {r: f"Skipped {n:,}: {r}" for r, n in sorted(dataset.skipped.items())}
+    """Returns the notes on reading, and a count and some examples for each kind of problem."""
+    skipped = sorted(dataset.skipped.items())
+    headings = {reason: f"Skipped {count:,}: {reason}" for reason, count in skipped}
     if dataset.clipped:
         headings[CLIPPED] = f"Clipped to their image: {dataset.clipped:,}"
     if dataset.unreadable_files:
@@ -58,7 +60,7 @@ def problems(dataset: v1.Dataset) -> str:
 
 
 def scores(metrics: v1.Metrics, spec: v1.Spec, digits: int = 4) -> dict[str, str]:
-    """Those that mean something for the detector, under their headings."""
+    """Returns the scores that mean something for the detector, as text under their headings."""
     shares = {}
     if leaves_some_out(spec):
         weak = max(missed(metrics) - metrics.unassigned, 0)
@@ -85,29 +87,29 @@ def metrics_rows(scored: dict[str, v1.Metrics], spec: v1.Spec) -> Rows:
 
 
 def breakdown_rows(breakdown: v1.Breakdown, spec: v1.Spec, has_change: bool) -> Rows:
-    """Every class, the worst first, and then the sizes."""
+    """Every class, the worst first, and then the sizes. Each has its first two scores."""
 
-    def row(kind: str, group: v1.Group) -> list[str]:
-        sides = (group.current, group.fitted)[: 1 + has_change]
-        share, iou, *_ = zip(*(scores(each, spec, 3).values() for each in sides), strict=True)
-        return [
-            kind,
-            group.name + BANDS.get(group.name, "") * (kind == "Size"),
-            f"{group.boxes:,}",
-            " -> ".join(share),
-            " -> ".join(iou),
-        ]
+    def row(kind: str, title: str, group: v1.Group) -> list[str]:
+        cells = list(scores(group.current, spec, digits=3).values())
+        if has_change:
+            after = scores(group.fitted, spec, digits=3).values()
+            cells = [f"{old} -> {new}" for old, new in zip(cells, after, strict=True)]
+        return [kind, title, f"{group.boxes:,}", *cells[:2]]
 
-    worst = sorted(breakdown.classes, key=lambda g: (-missed(g.current), g.current.mean_iou))
+    worst_first = sorted(
+        breakdown.classes, key=lambda group: (-missed(group.current), group.current.mean_iou)
+    )
     return [
         ["", "", "Boxes", *list(scores(v1.Metrics(), spec))[:2]],
-        *(row("Class", group) for group in worst if group.name),
-        *(row("Size", group) for group in breakdown.sizes),
+        *(row("Class", group.name, group) for group in worst_first if group.name),
+        *(row("Size", BANDS.get(group.name, group.name), group) for group in breakdown.sizes),
     ]
 
 
 def breakdown_table(rows: Rows) -> str:
-    left_out = [row for row in rows if row[0] == "Class"][MOST_CLASSES:]
-    shown = rows[: 1 + MOST_CLASSES] + rows[1 + MOST_CLASSES + len(left_out) :]
-    more = f"\nThese are the worst {MOST_CLASSES} classes; --json has all." if left_out else ""
-    return table(shown, (0, 1)) + more
+    """Returns the rows as text, with only the worst classes."""
+    classes = sum(kind == "Class" for kind, *_ in rows)
+    if classes <= MOST_CLASSES:
+        return table(rows, text_columns=(0, 1))
+    shown = table(rows[: 1 + MOST_CLASSES] + rows[1 + classes :], text_columns=(0, 1))
+    return f"{shown}\nThese are the worst {MOST_CLASSES} classes; --json has all."

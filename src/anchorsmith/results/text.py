@@ -1,5 +1,6 @@
 """Each task's outcome as text."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import singledispatch
 
@@ -40,15 +41,15 @@ def _inspection(inspection: v1.Inspection) -> str:
     dataset = inspection.dataset
     splits = [
         [
-            ",".join(s.splits),
-            f"{s.images:,}",
-            f"{s.boxes:,}",
-            f"{sum(s.skipped.values()):,}",
-            s.digest,
+            ",".join(split.splits),
+            f"{split.images:,}",
+            f"{split.boxes:,}",
+            f"{sum(split.skipped.values()):,}",
+            split.digest,
         ]
-        for s in inspection.splits
+        for split in inspection.splits
     ]
-    classes = [[c.name, f"{c.boxes:,}", pair(c.median)] for c in inspection.classes]
+    classes = [[each.name, f"{each.boxes:,}", pair(each.median)] for each in inspection.classes]
     spread = [
         ["Percentile", *(f"{row.percent:g}" for row in inspection.spread)],
         ["Width", *(f"{row.width:.1f}" for row in inspection.spread)],
@@ -79,104 +80,103 @@ def _anchor_set(result: v1.AnchorSet) -> str:
 
 @text.register
 def _check(check: v1.Check) -> str:
-    spec, checked = check.spec, check.checked
+    spec = check.spec
+    checked = check.checked
     failures = [f"{failure[:1].upper()}{failure[1:]}." for failure in check.failures]
     reasons = [
         *(failures or [share_missed(spec, missed(checked.metrics), f"the {whose(spec)}")]),
         meaning_of_missed(spec),
         *check.notes,
     ]
+    headline = "Passed: the anchors meet every threshold."
     if not check.passed:
+        headline = "Failed: the anchors miss a threshold."
         reasons.append("To see whether other anchors would do better, run `anchorsmith fit`.")
-    headline = (
-        "Passed: the anchors meet every threshold."
-        if check.passed
-        else "Failed: the anchors miss a threshold."
-    )
     evidence = prose(f"The evidence is {contents(check.dataset)}, {resizing(spec)}.")
+    breakdown = breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False))
     scored = table(metrics_rows({checked.title: checked.metrics}, spec))
     return paragraphs(
         _lead(headline, reasons),
         f"{evidence}\n{scored}\n{prose(*measures(spec))}",
-        "By class and by size:\n"
-        + breakdown_table(breakdown_rows(check.breakdown, spec, has_change=False)),
+        f"By class and by size:\n{breakdown}",
         problems(check.dataset),
     )
 
 
 @text.register
 def _sweep(sweep: v1.Sweep) -> str:
-    spec, over = sweep.spec, v1.Spec.Over.Name(sweep.spec.over)
-    heading = [over.capitalize(), *scores(v1.Metrics(), spec)]
-    rows = [[point.value, *scores(point.metrics, spec).values()] for point in sweep.points]
-    extras = {}
-    if spec.ceiling:
-        extras["Ceiling"] = [f"{point.metrics.ceiling:.4f}" for point in sweep.points]
-    if over == "SIZE" and spec.detector:
-        extras["Dropped"] = [f"{point.metrics.dropped:.1%}" for point in sweep.points]
-        extras["Kept and served"] = [f"{point.trained:.1%}" for point in sweep.points]
-    if over == "SIZE":
-        extras[f"Current {heading[1].lower()}"] = [
-            next(iter(scores(point.current, spec).values())) for point in sweep.points
-        ]
-    mark = "<- enough" if over == "SIZE" else "<- knee"
-    for place, (row, point) in enumerate(zip(rows, sweep.points, strict=True)):
-        row += [values[place] for values in extras.values()] + [mark * point.knee]
-    scaled = "" if over == "SIZE" else f", {resizing(spec)}"
+    spec = sweep.spec
+    cells = [_cells_of_point(point, spec) for point in sweep.points]
+    rows = [list(cells[0]), *(list(row.values()) for row in cells)]
+    evidence = contents(sweep.dataset)
+    if spec.over != v1.Spec.SIZE:
+        evidence += f", {resizing(spec)}"
+    reasons = [meaning_of_missed(spec), *assumed_training(spec)] if spec.detector else []
     return paragraphs(
-        _lead(
-            _finding(sweep),
-            [meaning_of_missed(spec), *assumed_training(spec)] if spec.detector else [],
-        ),
-        prose(f"The evidence is {contents(sweep.dataset)}{scaled}.")
-        + f"\n{table([[*heading, *extras, ''], *rows])}",
+        _lead(_finding(sweep), reasons),
+        prose(f"The evidence is {evidence}.") + f"\n{table(rows)}",
         problems(sweep.dataset),
     )
 
 
+def _cells_of_point(point: v1.Sweep.Point, spec: v1.Spec) -> dict[str, str]:
+    """Returns one row of a sweep's table, with each cell under its heading."""
+    cells = {v1.Spec.Over.Name(spec.over).capitalize(): point.value} | scores(point.metrics, spec)
+    if spec.ceiling:
+        cells["Ceiling"] = f"{point.metrics.ceiling:.4f}"
+    mark = "<- knee"
+    if spec.over == v1.Spec.SIZE:
+        mark = "<- enough"
+        if spec.detector:
+            cells["Dropped"] = f"{point.metrics.dropped:.1%}"
+            cells["Kept and served"] = f"{point.trained:.1%}"
+        first_heading, first_score = next(iter(scores(point.current, spec).items()))
+        cells[f"Current {first_heading.lower()}"] = first_score
+    cells[""] = mark if point.knee else ""
+    return cells
+
+
 @text.register
 def _comparison(comparison: v1.Comparison) -> str:
-    sides = comparison.a, comparison.b
-    classes = [{entry.name: entry for entry in side.classes} for side in sides]
-    absent = v1.Inspection.Class()
-
-    def row(name: str) -> list[str]:
-        both = [entries.get(name, absent) for entries in classes]
-        return [
-            name,
-            *(f"{c.boxes:,}" for c in both),
-            *(pair(c.median) if c.boxes else "" for c in both),
-        ]
-
-    changes = {
-        n: abs(classes[0].get(n, absent).boxes - classes[1].get(n, absent).boxes)
-        for n in classes[0] | classes[1]
-    }
-    most_changed = sorted(changes, key=lambda name: (-changes[name], name))[:MOST_CLASSES]
-    medians = [
-        "".join(f"{p.width:g} x {p.height:g}" for p in s.spread if p.percent == 50) for s in sides
-    ]
-    everything = ["All", *(f"{side.dataset.boxes:,}" for side in sides), *medians]
+    spec = comparison.spec
+    advice = "keep the anchors that were fitted to A"
+    if comparison.decision == v1.Comparison.REFIT:
+        advice = "refit the anchors for B"
+    datasets = {"A": comparison.a.dataset, "B": comparison.b.dataset}
     scored = {
         "A's anchors on A": comparison.on_a,
         "A's anchors on B": comparison.kept.metrics,
         "Refitted on B": comparison.refitted.metrics,
     }
-    is_refit, spec = comparison.decision == v1.Comparison.REFIT, comparison.spec
-    advice = "refit the anchors for B" if is_refit else "keep the anchors that were fitted to A"
+    breakdown = breakdown_table(breakdown_rows(comparison.breakdown, spec, has_change=True))
     return paragraphs(
         _lead(f"Verdict: {advice}.", [*comparison.reasons, *assumed_training(spec)]),
-        *(
-            "\n".join(filter(None, (f"{n}: {contents(s.dataset)}", problems(s.dataset))))
-            for n, s in zip("AB", sides, strict=True)
-        ),
-        table(
-            [["", "Boxes in A", "in B", "Median in A", "in B"], everything, *map(row, most_changed)]
-        ),
+        *(f"{n}: {contents(each)}\n{problems(each)}".rstrip("\n") for n, each in datasets.items()),
+        _changes(comparison.a, comparison.b),
         table(metrics_rows(scored, spec)),
-        "On B, by class and by size, from A's anchors to refitted ones:\n"
-        + breakdown_table(breakdown_rows(comparison.breakdown, spec, has_change=True)),
+        f"On B, by class and by size, from A's anchors to refitted ones:\n{breakdown}",
     )
+
+
+def _changes(a: v1.Inspection, b: v1.Inspection) -> str:
+    """Returns a table of boxes and their median: of all, and of the classes that changed most."""
+    in_a = defaultdict(v1.Inspection.Class, {each.name: each for each in a.classes})
+    in_b = defaultdict(v1.Inspection.Class, {each.name: each for each in b.classes})
+    # Among classes that changed equally, the order is by name.
+    names = sorted(in_a | in_b)
+    names.sort(key=lambda name: -abs(in_a[name].boxes - in_b[name].boxes))
+
+    medians = (pair(row) for row in (*a.spread, *b.spread) if row.percent == 50)
+    rows = [
+        ["", "Boxes in A", "in B", "Median in A", "in B"],
+        ["All", f"{a.dataset.boxes:,}", f"{b.dataset.boxes:,}", *medians],
+    ]
+    for name in names[:MOST_CLASSES]:
+        both = in_a[name], in_b[name]
+        counts = (f"{each.boxes:,}" for each in both)
+        medians = (pair(each.median) if each.boxes else "" for each in both)
+        rows.append([name, *counts, *medians])
+    return table(rows)
 
 
 def _lead(headline: str, reasons: Iterable[str]) -> str:
@@ -184,6 +184,7 @@ def _lead(headline: str, reasons: Iterable[str]) -> str:
 
 
 def _finding(sweep: v1.Sweep) -> str:
+    """Returns what the sweep shows, in a sentence or two."""
     spec = sweep.spec
     advised = next((point.value for point in sweep.points if point.knee), "")
     if spec.over == v1.Spec.METHOD:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 STOP_SECONDS = 8
+LONGEST_PAUSE_SECONDS = 10
 PR_SET_PDEATHSIG = 1
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ class Child:
 
     def __init__(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self.name = name
-        self._command, self._environment = command, environment
+        self._command = command
+        self._environment = environment
         self._pause = 0.0
         self._restart_at: float | None = None
         self._start()
@@ -36,7 +38,9 @@ class Child:
         if self._restart_at is None and not self.alive:
             log.warning("the %s exited with %s; restarting it", self.name, self.process.returncode)
             self._kill_group()
-            self._pause = 0 if now - self._started > 10 else min(2 * self._pause + 0.1, 10)
+            self._pause = min(2 * self._pause + 0.1, LONGEST_PAUSE_SECONDS)
+            if now - self._started > LONGEST_PAUSE_SECONDS:
+                self._pause = 0
             self._restart_at = now + self._pause
         if self._restart_at is not None and now >= self._restart_at:
             self._restart_at = None

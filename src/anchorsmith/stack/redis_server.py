@@ -33,7 +33,10 @@ def command(folder: Path, socket: Path) -> list[str]:
         "maxmemory-policy": "noeviction",
         "logfile": "redis.log",
     }
-    return [program(), *(word for k, v in settings.items() for word in (f"--{k}", str(v)))]
+    words = [program()]
+    for name, value in settings.items():
+        words += f"--{name}", str(value)
+    return words
 
 
 def program() -> str:

@@ -41,11 +41,11 @@ def up(
         # For the socket, whose path must be short, and for whatever a killed child leaves.
         private = stack.enter_context(tempfile.TemporaryDirectory(prefix="anchorsmith-"))
 
-        def start(name: str, command: list[str], **settings: object) -> Child:
+        def start(name: str, command: list[str], **settings: object) -> None:
             ours = {PREFIX + key.upper(): str(value) for key, value in settings.items()}
-            children.append(Child(name, command, {**os.environ, **ours, "TMPDIR": private}))
-            stack.callback(children[-1].stop)
-            return children[-1]
+            child = Child(name, command, {**os.environ, **ours, "TMPDIR": private})
+            children.append(child)
+            stack.callback(child.stop)
 
         url = os.environ.get(f"{PREFIX}REDIS_URL")
         if url and not _answers(url):

@@ -59,7 +59,8 @@ class Canvas:
         image = Image.new("RGB", (self.width * zoom, self.height * zoom), "white")
         draw = ImageDraw.Draw(image)
         for item in self.items:
-            x, y = item.x * zoom, item.y * zoom
+            x = item.x * zoom
+            y = item.y * zoom
             if isinstance(item, Text):
                 anchor = {"start": "lm", "middle": "mm", "end": "rm"}[item.align]
                 draw.text(
@@ -83,18 +84,17 @@ def blend(start: Sequence[int], end: Sequence[int], share: float) -> str:
 
 
 def _element(item: Shape | Text) -> str:
-    x, y = item.x, item.y
+    x = item.x
+    y = item.y
     if isinstance(item, Text):
         return (
             f'<text x="{x:.1f}" y="{y:.1f}" dy=".35em" text-anchor="{item.align}" '
             f'font-size="{item.size}" fill="{item.colour}">{escape(item.text)}</text>'
         )
-    paint = f'fill="{item.fill or "none"}" '
-    paint += (
-        f'stroke="{item.stroke}" stroke-width="1.5"'
-        if item.stroke
-        else 'shape-rendering="crispEdges"'
-    )
+    edge = 'shape-rendering="crispEdges"'
+    if item.stroke:
+        edge = f'stroke="{item.stroke}" stroke-width="1.5"'
+    paint = f'fill="{item.fill or "none"}" {edge}'
     rounding = ' rx="50%"' if item.kind == "ellipse" else ""
     size = f'width="{item.width:.2f}" height="{item.height:.2f}"'
     return f'<rect x="{x:.2f}" y="{y:.2f}" {size}{rounding} {paint}/>'

@@ -1,18 +1,24 @@
 """The pictures of a report."""
 
 from anchorsmith import v1
+from anchorsmith.results.phrases import anchors_of
 from anchorsmith.results.report.canvas import INK, Canvas, Shape, Text, blend
 from anchorsmith.results.report.plot import SizePlot
 
-FITTED, FAINT, GRID = "#e8590c", "#9aa5b1", "#e4e7eb"
-PALEST, DARKEST = (222, 236, 249), (16, 78, 139)
+FITTED = "#e8590c"
+FAINT = "#9aa5b1"
+GRID = "#e4e7eb"
+PALEST = (222, 236, 249)
+DARKEST = (16, 78, 139)
 
 
 def density(result: v1.AnchorSet) -> Canvas:
     """Where the boxes are, on log axes, with the current and the fitted anchors."""
-    charts, (left, top, side) = result.charts, (56, 76, 512)
+    left = 56
+    top = 76
+    side = 512
     canvas = Canvas(600, 640, "The density of box sizes, with the anchors")
-    plot = SizePlot(charts, left, top, side)
+    plot = SizePlot(result.charts, left, top, side)
     for label, x, y in plot.ticks(12):
         canvas.add(Shape("rect", x, top, 1, side, GRID), Shape("rect", left, y, side, 1, GRID))
         canvas.add(Text(x, top + side + 14, label, "middle"), Text(left - 8, y, label, "end"))
@@ -21,7 +27,7 @@ def density(result: v1.AnchorSet) -> Canvas:
 
     for anchor in result.baseline.anchors:
         canvas.add(_mark(*plot.point(anchor.width, anchor.height), fitted=False))
-    for anchor in (anchor for level in result.levels for anchor in level.anchors):
+    for anchor in anchors_of(result):
         x, y = plot.point(anchor.width, anchor.height)
         canvas.add(_mark(x, y, fitted=True))
         if anchor in result.baseline.anchors:
@@ -48,27 +54,28 @@ def levels(result: v1.AnchorSet) -> Canvas:
         max(a.width, a.height, each.stride) for each in result.levels for a in each.anchors
     )
     scale = (panel - 24) / longest
+
+    def centred(x: float, width: float, height: float, **paint: str) -> Shape:
+        width *= scale
+        height *= scale
+        return Shape("rect", x - width / 2, panel / 2 - height / 2, width, height, **paint)
+
     for place, level in enumerate(result.levels):
-        x, y = (place + 0.5) * canvas.width / len(result.levels), panel / 2
-
-        def centred(
-            width: float, height: float, x: float = x, y: float = y
-        ) -> tuple[float, float, float, float]:
-            return x - width * scale / 2, y - height * scale / 2, width * scale, height * scale
-
-        canvas.add(Shape("rect", *centred(level.stride, level.stride), fill=FAINT))
-        canvas.add(
-            *(Shape("rect", *centred(a.width, a.height), stroke=FITTED) for a in level.anchors)
-        )
-        canvas.add(
-            Text(x, panel + 12, f"stride {level.stride}: {level.share:.0%} of boxes", "middle")
-        )
+        x = (place + 0.5) * canvas.width / len(result.levels)
+        canvas.add(centred(x, level.stride, level.stride, fill=FAINT))
+        for anchor in level.anchors:
+            canvas.add(centred(x, anchor.width, anchor.height, stroke=FITTED))
+        label = f"stride {level.stride}: {level.share:.0%} of boxes"
+        canvas.add(Text(x, panel + 12, label, "middle"))
     return canvas
 
 
 def spread(result: v1.AnchorSet) -> Canvas:
     """The share of boxes at each best IoU, before and after."""
-    left, top, width, height = 48, 44, 520, 220
+    left = 48
+    top = 44
+    width = 520
+    height = 220
     canvas = Canvas(600, 312, "The spread of best IoU, before and after")
     series = (
         (result.baseline.title, result.charts.current_iou, FAINT),
@@ -76,12 +83,14 @@ def spread(result: v1.AnchorSet) -> Canvas:
     )
     tallest = max(max(counts) for _, counts, _ in series)
     for share in (0, 0.5, 1):
-        y, label = top + height * (1 - share), f"{share * tallest / result.dataset.boxes:.0%}"
+        y = top + height * (1 - share)
+        label = f"{share * tallest / result.dataset.boxes:.0%}"
         canvas.add(Shape("rect", left, y, width, 1, GRID), Text(left - 8, y, label, "end"))
     for order, (title, counts, colour) in enumerate(series):
         slot = width / len(counts)
         for place, count in enumerate(counts):
-            bar, x = height * count / tallest, left + slot * (place + 0.1 + 0.4 * order)
+            bar = height * count / tallest
+            x = left + slot * (place + 0.1 + 0.4 * order)
             canvas.add(Shape("rect", x, top + height - bar, slot * 0.4, bar, colour))
         canvas.add(
             Shape("rect", left + 220 * order, 10, 12, 12, colour),

@@ -20,7 +20,8 @@ class SizePlot:
 
     def ticks(self, most: int) -> Iterator[tuple[str, float, float]]:
         """For some powers of two: the label, its x on the width axis, and its y on the other."""
-        low, high = math.log2(self.chart.low_px), math.log2(self.chart.high_px)
+        low = math.log2(self.chart.low_px)
+        high = math.log2(self.chart.high_px)
         for power in range(round(low), round(high) + 1, math.ceil((high - low) / most)):
             yield f"{2**power:g}", *self.point(2**power, 2**power)
 
@@ -30,10 +31,13 @@ class SizePlot:
 
     def cell(self, place: int, colour: str) -> Shape:
         cells = math.isqrt(len(self.chart.density))
-        (row, column), step = divmod(place, cells), self.side / cells
-        x, y = self.left + column * step, self.top + self.side - (row + 1) * step
+        row, column = divmod(place, cells)
+        step = self.side / cells
+        x = self.left + column * step
+        y = self.top + self.side - (row + 1) * step
         return Shape("rect", x, y, step, step, colour)
 
     def _along(self, px: float) -> float:
-        low, high = math.log2(self.chart.low_px), math.log2(self.chart.high_px)
+        low = math.log2(self.chart.low_px)
+        high = math.log2(self.chart.high_px)
         return max(math.log2(px) - low, 0) / (high - low) * self.side

@@ -5,20 +5,25 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from anchorsmith import v1
-from anchorsmith.results.phrases import word_for_missed
+from anchorsmith.results.phrases import anchors_of, word_for_missed
 from anchorsmith.results.report.canvas import Canvas, Shape, Text, blend
 from anchorsmith.results.report.pictures import DARKEST, FITTED, GRID
 from anchorsmith.results.report.plot import SizePlot
 
-WIDTH, MARGIN, LARGEST_PANEL = 1080, 40, 230
-WHITE, GREY, RED = (255, 255, 255), (150, 160, 170), (201, 42, 42)
+WIDTH = 1080
+MARGIN = 40
+LARGEST_PANEL = 230
+WHITE = (255, 255, 255)
+GREY = (150, 160, 170)
+RED = (201, 42, 42)
 
 
 def by_level(result: v1.AnchorSet) -> Canvas:
-    chart, word = result.charts.training, word_for_missed(result.spec).capitalize()
+    chart = result.charts.training
+    word = word_for_missed(result.spec).capitalize()
     rows = [(result.baseline.title, chart.current, list(result.baseline.anchors))]
     if chart.HasField("fitted"):
-        rows.append(("New", chart.fitted, [a for level in result.levels for a in level.anchors]))
+        rows.append(("New", chart.fitted, anchors_of(result)))
     step = WIDTH / (1 + max(len(assignment.levels) for _, assignment, _ in rows))
     side = min(step - MARGIN - 4, LARGEST_PANEL)
     canvas = Canvas(WIDTH, round(len(rows) * (side + 84)), "The training boxes of each level")
@@ -26,6 +31,7 @@ def by_level(result: v1.AnchorSet) -> Canvas:
         top = row * (side + 84) + 52
         counts = [len(level.anchors) for level in result.levels]
         if (sum(counts), len(counts)) != (len(anchors), len(assignment.levels)):
+            # The anchors in use have another layout than the new ones.
             counts = [len(anchors) // len(assignment.levels)] * len(assignment.levels)
         remaining = iter(anchors)
         canvas.add(Text(0, top - 40, f"{title} anchors", size=16))
