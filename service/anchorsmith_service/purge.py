@@ -61,7 +61,7 @@ def purge(
                 database.step("purge", version_of=version_of)
             yield list(version_of)
     if request.everything and request.force:
-        _drop_objects(database, project)
+        _drop_caches(database, project)
 
 
 def has_labels(item: Any, labels: Any) -> bool:
@@ -88,9 +88,9 @@ def _beyond_newest(database: Database, owner: str, count: int) -> set[str]:
     return surplus
 
 
-def _drop_objects(database: Database, project: str) -> None:
-    step = partial(database.step, "purge_objects", scope=objects_scope(project))
-    for generation in ("new", "old"):
-        cursor = step(generation=generation, cursor=0)
+def _drop_caches(database: Database, project: str) -> None:
+    step = partial(database.step, "purge_cache", project=project, scope=objects_scope(project))
+    for part in ("entries", "new", "old"):
+        cursor = step(part=part, cursor=0)
         while int(cursor):
-            cursor = step(generation=generation, cursor=cursor)
+            cursor = step(part=part, cursor=cursor)

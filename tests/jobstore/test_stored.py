@@ -77,3 +77,16 @@ def test_a_job_that_an_earlier_release_left_unfinished_is_taken_up(stack):
     with pytest.raises(InputError, match="outside the roots"):
         stack.client.wait(next(stack.client.jobs()).name)
     assert stack.redis.hget("anchorsmith:counts", "pending_units") == b"0"
+
+
+def test_what_an_earlier_release_stored_can_be_cleared_out(stack):
+    shutil.copy(STORED / "layout-1.aof", stack.folder / "appendonly.aof")
+    stack.start(workers=0, job_seconds=1e10)
+    client = stack.client
+    result = next(client.results())
+    stack.redis.set("anchorsmith:cache:projects/default:old", f"anchorsmith:result:{result.name}")
+    client.cancel(next(client.jobs()).name)
+    client.purge(older_than_days=0, force=True)
+    assert list(client.results()) == [result]
+    client.purge(everything=True, force=True)
+    assert stack.redis.keys("*projects/*") == []
