@@ -6,7 +6,7 @@ import click
 
 import anchorsmith
 from anchorsmith.pipeline.stages import warm_up
-from benchmarks import cost, fitting, interfaces, reading, service, stores
+from benchmarks import cost, fitting, interfaces, reading, service, stores, versions
 
 SUITES = (
     "reading",
@@ -17,6 +17,7 @@ SUITES = (
     "scale",
     "formats",
     "features",
+    "versions",
     "fitting",
     "cost",
     "stores",
@@ -43,6 +44,7 @@ def main(suites: tuple[str, ...], sizes: tuple[Path, ...], voc: Path | None) -> 
         "scale": service.scale,
         "formats": interfaces.formats,
         "features": interfaces.features,
+        "versions": versions.run,
         "cost": cost.run,
         "stores": stores.run,
         "fitting": partial(fitting.run, list(sizes)),

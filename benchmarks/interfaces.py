@@ -20,7 +20,11 @@ FEATURES: dict[str, tuple[str, dict[str, Any]]] = {
         for name in ("kmeans-euclidean", "kmeans-area", "kmeans-median", "kmeans++", "evolve")
     },
     "fit --for yolov5": ("fit", {"detector": "yolov5"}),
-    "fit --for torchvision-retinanet": ("fit", {"detector": "torchvision-retinanet"}),
+    "fit --for yolov5 --refit": ("fit", {"detector": "yolov5", "refit": True}),
+    **{
+        f"fit --for {name}": ("fit", {"detector": name})
+        for name in ("torchvision-retinanet", "ssd", "torchvision-ssd", "efficientdet")
+    },
     "fit --ceiling": ("fit", {"ceiling": True}),
     "inspect": ("inspect", {}),
     "sweep": ("sweep", {}),
