@@ -3,5 +3,5 @@
 ALGORITHM_REVISION = 4
 """Rises whenever the same boxes and spec could give other anchors."""
 
-READING_REVISION = 3
+READING_REVISION = 4
 """Rises whenever the same files could be read differently, or `Reading` changes."""

@@ -20,7 +20,7 @@ from support.datasets import (
     write_voc,
     write_yolo,
 )
-from support.formats import example, record, tfrecord, write_as
+from support.formats import OPTIONS, example, record, tfrecord, write_as
 from support.stack import cli
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 512\n"
@@ -202,3 +202,31 @@ def test_a_gap_in_numbered_shards(tmp_path, first):
     assert "it is empty" in str(refusal(tmp_path))
     write(tmp_path / names[1], record(example({"image/width": [9], "image/height": [9]})))
     assert read(tmp_path)[1].images == 42
+
+
+@pytest.mark.parametrize("kind", ["sagemaker", "huggingface", "keras", "text-table", "via", "csv"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: bytes(len(data)),
+        lambda data: data[: len(data) // 2] + bytes(100),
+        lambda data: b"<!DOCTYPE html><h1>502</h1>",
+        lambda data: b"404: Not Found",
+        lambda data: b'{"error": "too many requests"}',
+    ],
+    ids=["empty", "zeros", "broken off", "html", "status", "json"],
+)
+def test_a_damaged_file_of_lines_is_more_than_one_bad_row(tmp_path, kind, damage):
+    write_as(kind, tmp_path / "north", MADE[:20])
+    (file,) = write_as(kind, tmp_path / "south", MADE[20:]).iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    message = str(refusal(tmp_path, image_size=400, **OPTIONS.get(kind, {})))
+    assert f"south/{file.name}" in message
+    assert "--max-unreadable" in message
+
+
+def test_error_pages_among_label_files_are_unreadable(tmp_path):
+    for file in sorted(write_as("kitti", tmp_path, MADE).iterdir())[:5]:
+        file.write_text("404: Not Found")
+    assert "5 of 40 files" in str(refusal(tmp_path, image_size=400))

@@ -103,3 +103,27 @@ def test_a_voc_root_tag_in_capitals(tmp_path):
     (picture,) = made = datasets.pictures(1)
     write(tmp_path / "a.xml", datasets.voc_text(picture).replace("annotation>", "Annotation>"))
     assert read(tmp_path)[0] == datasets.sizes_of(made)
+
+
+@pytest.mark.parametrize("home", [".", "splits"])
+@pytest.mark.parametrize("line", ["{0}", "images/{0}.png", "/mnt/{0}.png /mnt/{0}.xml"])
+def test_other_lists_beside_voc_files_are_splits_too(tmp_path, home, line):
+    datasets.write_voc(tmp_path / "annotations", MADE)
+    for split, members in (("train", MADE[:4]), ("val", MADE[4:])):
+        write(tmp_path / home / f"{split}.txt", "\n".join(line.format(p.name) for p in members))
+    assert read(tmp_path)[0] == sizes_of(MADE[:4])
+
+
+def test_a_listed_name_that_two_folders_have_decides_nothing(tmp_path):
+    other = pictures(9, seed=1)
+    datasets.write_voc(tmp_path / "train", MADE)
+    datasets.write_voc(tmp_path / "val", other)
+    write(tmp_path / "train.txt", "\n".join(f"train/{p.name}.png" for p in MADE))
+    assert read(tmp_path)[0] == sizes_of(MADE)
+
+
+def test_a_yaml_that_leads_nowhere_does_not_hide_pooling(tmp_path):
+    write_yolo(tmp_path / "one", MADE)
+    write_yolo(tmp_path / "two", pictures(5, seed=1))
+    write(tmp_path / "data.yaml", "path: gone\ntrain: images/train\n")
+    assert any("together" in note for note in read(tmp_path, resize="stretch")[1].notes)

@@ -70,3 +70,13 @@ def test_a_row_may_start_with_a_hash_sign(tmp_path):
 def test_thousands_are_not_taken_for_decimals(tmp_path):
     write(tmp_path / "a.txt", "cat;a;1;2;1,024;22")
     assert "may be thousands" in str(refusal(tmp_path, columns=CORNERS, resize="none"))
+
+
+def test_a_faulty_row_that_starts_with_a_hash_sign_is_counted(tmp_path):
+    write(tmp_path / "a.txt", "# boxes\n#1,a,1,2,11,22\n#1,a,1,2,12,23\n#2,a,,2,11,22")
+    assert read(tmp_path, columns=CORNERS)[1].skipped == {"not_a_number": 1}
+
+
+def test_an_empty_cell_does_not_shift_visdrones_columns(tmp_path):
+    write(tmp_path / "a.txt", "1,2,10,20,1,4,0,0\n5,6,10,20,1,4,0,0\n3,,10,20,1,1,1,0\n")
+    assert read(tmp_path)[1].skipped == {"malformed": 1}

@@ -13,7 +13,6 @@ import anchorsmith
 from anchorsmith import Client, InputError, v1
 from anchorsmith.dataset import upload
 from anchorsmith.dataset.boxes import from_array
-from anchorsmith.dataset.part import Origins
 from anchorsmith.pipeline import stages
 from anchorsmith.pipeline.reading import read
 from anchorsmith.spec.resolve import resolve
@@ -137,7 +136,9 @@ def test_an_upload_cannot_unpack_to_much_more_than_itself(voc):
     spec = resolve(v1.Spec(source=str(voc)))
     reading = read(str(voc), spec, lambda _: None)
     for filler in (b"\0", b"a"):
-        bomb = replace(reading.parts[0], origins=Origins(zlib.compress(filler * 10**8)))
+        part = reading.parts[0]
+        names = zlib.compress(filler * 10**8)
+        bomb = replace(part, boxes=replace(part.boxes, packed_names=names))
         data = upload.pack([replace(reading, parts=[bomb])], spec)
         tracemalloc.start()
         with pytest.raises(InputError, match="damaged"):

@@ -11,7 +11,7 @@ from anchorsmith import v1
 from anchorsmith.arrays import F32, U16, Indices, Mask, any_in_row
 from anchorsmith.dataset import choice, digest, resize
 from anchorsmith.dataset.faults import check_usable
-from anchorsmith.dataset.part import Origins, PartBoxes, Reading
+from anchorsmith.dataset.part import PartBoxes, Reading, unpack_names
 from anchorsmith.errors import InputError, Reason, invalid, printable
 from anchorsmith.formats.labels import skips_where
 from anchorsmith.formats.skips import Skip
@@ -28,7 +28,7 @@ class InputBoxes:
     dataset: v1.Dataset
     frames: U16 | None = None
     """(2, boxes): the size of each box's image, in input pixels. Only a detector needs them."""
-    parts: list[tuple[PartBoxes, Origins]] = field(default_factory=list)
+    parts: list[PartBoxes] = field(default_factory=list)
     """What the boxes were gathered from. An array of sizes has none."""
     kept: Indices | None = None
     """For a subset: each box's place among all those of the parts."""
@@ -44,24 +44,24 @@ class InputBoxes:
 
     def origins(self, places: list[int]) -> Iterator[tuple[str, int]]:
         """Yields the image or file that each of these boxes is from, and its line if known."""
-        starts = np.cumsum([0, *(len(boxes.image) for boxes, _ in self.parts)])
-        names_in = cache(Origins.unpack)
+        starts = np.cumsum([0, *(len(boxes.image) for boxes in self.parts)])
+        names_in = cache(unpack_names)
         for box in places if self.kept is None else self.kept[places]:
             if not self.parts:
                 yield "", 0
                 continue
             part = np.searchsorted(starts, box, "right") - 1
-            boxes, origins = self.parts[part]
+            boxes = self.parts[part]
             row = box - starts[part]
-            name = names_in(origins.packed_names)[boxes.image[row]]
-            yield printable(name), 0 if origins.lines is None else int(origins.lines[row])
+            name = names_in(boxes.packed_names)[boxes.image[row]]
+            yield printable(name), 0 if boxes.lines is None else int(boxes.lines[row])
 
     def images(self) -> Indices:
         """Returns a number for each box's image."""
         numbers = []
-        start = 0
-        for boxes, _ in self.parts:
-            numbers.append(boxes.image + np.int64(start))
+        start = np.int64()
+        for boxes in self.parts:
+            numbers.append(boxes.image + start)
             start += boxes.image_sizes.shape[1]
         images: Indices = np.concatenate(numbers)
         return images if self.kept is None else images[self.kept]
@@ -71,15 +71,15 @@ def boxes_of(reading: Reading, summary: v1.Dataset, spec: v1.Spec) -> InputBoxes
     """Gathers and resizes the boxes of the chosen splits."""
     count = summary.boxes
     check_box_count(count)
-    parts = [(part.boxes, part.origins) for part in reading.chosen() if part.boxes]
-    names = sorted({name for boxes, _ in parts for name in boxes.class_names})
+    parts = [part.boxes for part in reading.chosen() if part.boxes]
+    names = sorted({name for boxes in parts for name in boxes.class_names})
     class_by_name = {name: place for place, name in enumerate(names)}
 
     sizes = np.empty((2, count), np.float32)
     classes = np.empty(count, np.min_scalar_type(len(names)))
     frames = np.empty((2, count), np.uint16) if spec.detector else None
     start = 0
-    for boxes, _ in parts:
+    for boxes in parts:
         span = slice(start, start + len(boxes.image))
         start = span.stop
         sizes[:, span] = boxes.input_px(spec)

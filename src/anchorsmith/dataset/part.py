@@ -29,6 +29,10 @@ class PartBoxes:
     """(2, images), with 0 where a size is unknown and not needed."""
     classes: Indices
     class_names: list[str]
+    packed_names: bytes
+    """Of each image, or of its per-image file."""
+    lines: Indices | None
+    """Kept only where boxes may still be left out later, as outliers."""
 
     def digest(self) -> Digest:
         return digest_of_boxes(
@@ -49,23 +53,14 @@ class Problem:
     detail: str
 
 
-@dataclass(frozen=True)
-class Origins:
-    """Where the kept boxes were written."""
+def pack_names(names: Iterable[str], folder: str) -> bytes:
+    """Few names are ever looked up, so they are compressed. `folder` is left out of each."""
+    text = ("\0" + "\0".join(names)).replace("\0" + paths.inside(folder), "\0")
+    return zlib.compress(text.encode(errors="backslashreplace"), 1)
 
-    packed_names: bytes = b""
-    """Of each image, or of its per-image file. Few are ever looked up, so they are compressed."""
-    lines: Indices | None = None
-    """Kept only where boxes may still be left out later, as outliers."""
 
-    @staticmethod
-    def pack(names: Iterable[str], folder: str) -> bytes:
-        text = ("\0" + "\0".join(names)).replace("\0" + paths.inside(folder), "\0")
-        return zlib.compress(text.encode(errors="backslashreplace"), 1)
-
-    @staticmethod
-    def unpack(packed_names: bytes) -> list[str]:
-        return zlib.decompress(packed_names).decode().split("\0")[1:]
+def unpack_names(packed: bytes) -> list[str]:
+    return zlib.decompress(packed).decode().split("\0")[1:]
 
 
 @dataclass
@@ -90,7 +85,6 @@ class Part:
     skipped: dict[str, int] = field(default_factory=dict)
     clipped: int = 0
     problems: list[Problem] = field(default_factory=list)
-    origins: Origins = Origins()
     sizes_digest: Digest = 0, 0
     """Of the size that was found for each image with boxes, before any filter."""
     file: str = ""

@@ -34,20 +34,23 @@ def _is_sound(part: Part) -> bool:
     boxes = part.boxes
     if not boxes:
         return True
-    count = len(boxes.image)
-    names = _count_names(part.origins.packed_names, boxes.image_sizes.nbytes)
-    lines = part.origins.lines
-    shapes = boxes.sizes.shape, boxes.image.shape, boxes.classes.shape, boxes.image_sizes.shape
+    sizes = boxes.sizes
+    image = boxes.image
+    classes = boxes.classes
+    image_sizes = boxes.image_sizes
+    count = len(image)
+    names = _count_names(boxes.packed_names, image_sizes.nbytes)
+    shapes = sizes.shape, image.shape, classes.shape, image_sizes.shape
     return bool(
         shapes == ((2, count), (count,), (count,), (2, part.images))
-        and boxes.sizes.dtype == boxes.image_sizes.dtype == np.float32
-        and boxes.image.dtype.kind == boxes.classes.dtype.kind == "u"
+        and sizes.dtype == image_sizes.dtype == np.float32
+        and image.dtype.kind == classes.dtype.kind == "u"
         and names <= 2 * part.images + 1
-        and (lines is None or lines.shape == (count,))
-        and ((boxes.sizes > 0) & (boxes.sizes < 1e13)).all()
-        and ((boxes.image_sizes >= 0) & (boxes.image_sizes < 1e9)).all()
-        and (boxes.image < min(names, part.images)).all()
-        and (boxes.classes < len(boxes.class_names)).all()
+        and (boxes.lines is None or boxes.lines.shape == (count,))
+        and ((sizes > 0) & (sizes < 1e13)).all()
+        and ((image_sizes >= 0) & (image_sizes < 1e9)).all()
+        and (image < min(names, part.images)).all()
+        and (classes < len(boxes.class_names)).all()
     )
 
 

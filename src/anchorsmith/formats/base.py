@@ -1,5 +1,6 @@
 """What every format provides. Each format's module ends with a `FORMAT` of this type."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,9 +8,19 @@ from typing import Any
 
 from anchorsmith.errors import AnchorsmithError
 from anchorsmith.formats.labels import BoxLayout, Labels
-from anchorsmith.formats.splits import OTHER
-from anchorsmith.storage.base import LFS_POINTER, Storage, refuse_pointer
+from anchorsmith.storage.base import LFS_POINTER, Storage
 from anchorsmith.storage.tree import Tree
+
+DAMAGED = re.compile(
+    # Rows of numbers are the commonest files by far, so they are ruled out first.
+    rb"(?is)(?!\d+[ ,]\d)(?:"
+    rb"[\0\s]*+\Z"
+    rb"|\x1f\x8b|PK\x03|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d"
+    rb"|\s*+(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|error)"
+    rb"|(?:[45]\d\d:? [a-z ]{1,80}|(?:entry )?not found)\s*\Z"
+    rb'|\{\s*"(?:error|message|detail)"\s*:.{0,400}\Z)'
+)
+"""The start of a file that is empty or all zeros, compressed, or a server's page of errors."""
 
 
 class Unreadable(Exception):
@@ -55,14 +66,6 @@ class Layout:
     described: bool = False
     """Whether a file such as `data.yaml` describes it. That decides among formats in one folder."""
 
-    def add_other(self, files: list[str]) -> None:
-        """Puts those of `files` that no split claims in a split of their own."""
-        if files in self.splits.values():
-            return
-        others = set(files).difference(*self.splits.values())
-        if others:
-            self.splits[OTHER] = sorted(others)
-
 
 @dataclass(frozen=True)
 class Format:
@@ -103,8 +106,7 @@ class Format:
     @contextmanager
     def opened(self, storage: Storage, path: str) -> Iterator[tuple[Any, int]]:
         """Yields what `read` is given for one file, and the file's size."""
-        data = next(storage.read([path], len(LFS_POINTER) if self.streams else None))
-        refuse_pointer(data, path)
+        data = storage.read_one(path, len(LFS_POINTER) if self.streams else None)
         if self.streams:
             with storage.stream(path) as opened:
                 yield opened

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice, zip_longest
 from typing import Any
 
 from anchorsmith.formats.base import Format, Hints
@@ -18,16 +19,13 @@ def recognise(head: bytes) -> bool:
 
 
 def read(files: list[bytes], hints: Hints) -> Labels:
-    return from_records(json_lines(files[0]))
-
-
-def from_records(records: Iterable[tuple[int, Json | None]]) -> Labels:
-    """Takes pairs of a line and its record. The Hub's Parquet files hold the same records."""
     found = Collector()
+    return from_records(json_lines(files[0], found), found)
+
+
+def from_records(records: Iterable[tuple[int, Json]], found: Collector) -> Labels:
+    """Takes pairs of a line and its record. The Hub's Parquet files hold the same records."""
     for line, record in records:
-        if record is None:
-            found.skip(found.image(), Skip.MALFORMED, line)
-            continue
         name = record.get("file_name") or f"row {line}"
         image = found.image(name, record.get("width"), record.get("height"))
         for each in _objects(record.get("objects")):
@@ -44,10 +42,8 @@ def _objects(objects: Any) -> Iterable[Json]:
     if not isinstance(objects, dict):
         return objects_in(objects)
     lists = {key: values for key, values in objects.items() if isinstance(values, list)}
-    return [
-        {key: values[place] for key, values in lists.items() if place < len(values)}
-        for place in range(len(lists.get("bbox", ())))
-    ]
+    rows = zip_longest(*lists.values(), fillvalue="")
+    return [dict(zip(lists, row, strict=True)) for row in islice(rows, len(lists.get("bbox", ())))]
 
 
 FORMAT = Format(("jsonl",), per_image=False, recognise=recognise, read=read)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -49,25 +50,22 @@ def read(files: list[bytes], hints: Hints) -> Labels:
             else:
                 key = place if shape.group_id is None else (str(shape.label), str(shape.group_id))
                 objects[key].append(shape)
-        for first, *others in objects.values():
-            corners = _corners(first)
-            if others:
-                pieces = (_corners(shape) or [math.nan] * 4 for shape in (first, *others))
-                corners = shapes.around_points(
-                    point for box in pieces for point in (box[:2], box[2:])
-                )
+        for pieces in objects.values():
+            first = pieces[0]
+            corners = shapes.around_points(chain.from_iterable(map(_points, pieces)))
             skip = Skip.IGNORED if first.label == "__ignore__" else Skip.KEPT
             found.box(image, first.label, corners, skip=skip, difficult=first.difficult is True)
     return found.labels()
 
 
-def _corners(shape: LabelMeShape) -> shapes.Corners:
+def _points(shape: LabelMeShape) -> Any:
+    """Returns points whose enclosing box is the shape's. A rectangle has two, as it was dragged."""
     match shape.shape_type, shape.points:
         case "circle", [[_, _] as centre, [_, _] as on_rim]:
-            radius = math.dist(to_numbers(centre), to_numbers(on_rim))
-            return shapes.around_ellipse(*centre, radius, radius, 0)
-    # This serves a rectangle too, whose two points come in the order that they were dragged.
-    return shapes.around_points(shape.points)
+            middle = to_numbers(centre)
+            radius = math.dist(middle, to_numbers(on_rim))
+            return middle - radius, middle + radius
+    return shape.points
 
 
 FORMAT = Format(("json",), per_image=True, recognise=recognise, read=read)

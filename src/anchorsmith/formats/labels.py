@@ -14,8 +14,6 @@ BoxLayout = Literal["xyxy", "xywh", "cxcywh"]
 """What a box's four numbers are: two corners, a corner and a size, or a centre and a size."""
 
 BOXES_A_PIECE = 32_768
-MOST_PIECES = 60_000
-"""Their numbers fit 16 bits, which NumPy sorts in linear time."""
 
 
 @dataclass
@@ -79,14 +77,14 @@ class Labels:
         """Yields runs of whole images, each small enough to be worked on with little memory."""
         images = self.images
         count = len(images.files)
-        images_a_piece = max(
-            BOXES_A_PIECE * count // max(len(self.image), count, 1), count // MOST_PIECES + 1
-        )
-        piece_of_box = (self.image // images_a_piece).astype(np.uint16)
+        images_a_piece = BOXES_A_PIECE * count // max(len(self.image), count, 1) or 1
+        last_piece = count // images_a_piece
+        # NumPy sorts numbers of up to 16 bits in linear time.
+        piece_of_box = (self.image // images_a_piece).astype(np.min_scalar_type(last_piece))
         # Boxes mostly come in the order of their images, and then nothing need be copied.
         is_in_order = (piece_of_box[1:] >= piece_of_box[:-1]).all()
         order = None if is_in_order else np.argsort(piece_of_box, kind="stable")
-        box_counts = np.bincount(piece_of_box, minlength=count // images_a_piece + 1)
+        box_counts = np.bincount(piece_of_box, minlength=last_piece + 1)
 
         start = 0
         for first, box_count in zip(range(0, count or 1, images_a_piece), box_counts, strict=False):

@@ -7,6 +7,7 @@ finds all its lines and fields at once.
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -44,24 +45,10 @@ class Rows:
         except ValueError:
             return to_numbers(self.text.split())
 
-    def columns(self, first: int, count: int) -> F64:
+    def columns(self, first: int, count: int, rows: Any = ...) -> F64:
         """Returns (rows, count) numbers. A row that is too short gives values that mean nothing."""
-        places = self.starts[:, None] + np.arange(first, first + count)
+        places = self.starts[rows, None] + np.arange(first, first + count)
         return self.numbers.take(places, mode="clip")
-
-    def around_polygons(self, rows: Indices) -> F64:
-        """Returns the corners around each of these rows' x, y pairs, which follow the class."""
-        points = (self.widths[rows] - 1) // 2
-        ends = np.cumsum(points)
-        begins = ends - points
-        # The points of all the rows are laid end to end, and each row's run is then reduced.
-        places = np.repeat(self.starts[rows] + 1 - 2 * begins, points) + 2 * np.arange(ends[-1])
-        x = self.numbers[places]
-        y = self.numbers[places + 1]
-        extremes = np.minimum, np.maximum
-        return np.column_stack(
-            [each.reduceat(axis, begins) for each in extremes for axis in (x, y)]
-        )
 
 
 def split_rows(files: list[bytes]) -> Rows:

@@ -3,7 +3,6 @@
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
-from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.text import Json, json_lines, objects_in, values_of
 
 
@@ -13,10 +12,7 @@ def recognise(head: bytes) -> bool:
 
 def read(files: list[bytes], hints: Hints) -> Labels:
     found = Collector()
-    for line, entry in json_lines(files[0]):
-        if entry is None:
-            found.skip(found.image(), Skip.MALFORMED, line)
-            continue
+    for line, entry in json_lines(files[0], found):
         job = hints.columns.get("bbox") or _only_job(entry)
         boxes, sizes = values_of(entry.get(job), "annotations", "image_size")
         size = values_of(next(iter(objects_in(sizes)), None), "width", "height")

@@ -11,6 +11,8 @@ from lxml import etree
 
 from anchorsmith.files import encoding_of, to_text, to_utf8
 from anchorsmith.formats.base import Unreadable
+from anchorsmith.formats.collector import Collector
+from anchorsmith.formats.skips import Skip
 from anchorsmith.storage.image_header import is_image
 
 T = TypeVar("T")
@@ -85,13 +87,13 @@ def parse_json(data: bytes, shape: type[T]) -> T:
     return parse_json(repaired, shape)
 
 
-def json_lines(data: bytes) -> Iterator[tuple[int, Json | None]]:
-    """Yields each line's number and object, or None for a line that is no JSON object."""
+def json_lines(data: bytes, found: Collector) -> Iterator[tuple[int, Json]]:
+    """Yields each line's number and object. A line that is no JSON object is counted in `found`."""
     for number, line in numbered_lines(data):
         try:
             yield number, parse_json(line.encode(), Json)
         except Unreadable:
-            yield number, None
+            found.skip(found.image(), Skip.MALFORMED, number)
 
 
 def json_list(data: bytes) -> Iterator[Json]:

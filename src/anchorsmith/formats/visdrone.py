@@ -25,7 +25,8 @@ def recognise(head: bytes) -> bool:
 def read(files: list[bytes], hints: Hints) -> Labels:
     rows = split_rows(files)
     numbers = rows.columns(0, 6)
-    numbers[(rows.widths < 6) | (rows.widths > 8)] = np.nan
+    # The flags may be left out. In a row of seven, an empty cell has shifted the others.
+    numbers[~np.isin(rows.widths, (6, 8))] = np.nan
     *_, scores, classes = numbers.T
     is_known = np.isin(classes, range(len(CLASSES)))
     cases = (Skip.MALFORMED, ~is_known), (Skip.IGNORED, scores == 0)

@@ -5,7 +5,7 @@ XPath query fetches a field from all of their objects.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from copy import copy
 from functools import cache
 
@@ -25,7 +25,7 @@ SIZE = ("size/width", "size/height")
 CORNERS = ("bndbox/xmin", "bndbox/ymin", "bndbox/xmax", "bndbox/ymax")
 ORDINARY_BOXES = etree.XPath("count(*/object/bndbox[1])")
 ROTATION = etree.XPath("string(attributes/attribute[name='rotation']/value)")
-IMAGE_SETS = re.compile(r"/imagesets(/main)?$", re.IGNORECASE)
+FOLDER_OF_LISTS = re.compile(r"/(imagesets(/main)?|splits?|lists?)$", re.IGNORECASE)
 FILES_A_TREE = 64
 """Enough to spread the cost of a query, and few enough to stay in the processor's cache."""
 
@@ -69,9 +69,6 @@ def read(files: list[bytes], hints: Hints) -> Labels:
 
     names = Numbering()
     classes = names.of(texts["name"])
-    flags = Numbering()
-    flag_of_box = flags.of(texts["difficult"])
-    is_set = np.array([flag.strip().lower() in ("1", "true") for flag in flags], bool)
     skips = np.zeros(len(lines), np.uint8)
     skips[deleted] = Skip.IGNORED
     numbers = np.arange(len(files))
@@ -84,7 +81,9 @@ def read(files: list[bytes], hints: Hints) -> Labels:
         classes=classes,
         lines=np.array(lines, np.int32),
         skips=skips,
-        difficult=is_set[flag_of_box],
+        difficult=np.array(
+            [flag.strip().lower() in ("1", "true") for flag in texts["difficult"]], bool
+        ),
     )
 
 
@@ -150,35 +149,39 @@ def _query(owners_path: str, path: str) -> etree.XPath:
 def lay_out_folder(tree: Tree, folder: str, files: list[str]) -> Layout | None:
     """Finds the lists that declare splits.
 
-    VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them. Paddle's
-    lists lie above the annotations, and each line ends with an XML file.
+    VOC's `ImageSets/Main/*.txt` name the files of the `Annotations` folder beside them. Other lists
+    lie above the annotations, and give each image's name or path. Paddle's add its XML file.
     """
     layout = Layout("voc", defaultdict(list))
-    present = set(files)
-    for (home, suffix), members in tree.groups(folder).items():
-        lists = list(filter(LIST_NAME.search, members)) if suffix == "txt" else []
-        base = IMAGE_SETS.sub("", home)
-        for path in lists:
-            by_stem = {paths.stem(file): file for file in paths.below(files, base)}
-            lines = {line for line in listed_paths(tree.read(path)) if line[0] != "#"}
-            if base == home:
-                written = [line.split()[-1] for line in lines if line.lower().endswith(".xml")]
-                places = [paths.normal(f"{home}/{each}") for each in written]
-                listed = [at if at in present else by_stem.get(paths.stem(at)) for at in places]
-            else:
-                names = set(map(paths.name, lines))
-                listed = [by_stem.get(n) or by_stem.get(paths.stem(n.split()[0])) for n in names]
-            if any(listed):
-                split = split_of(paths.stem(path))
-                layout.splits[split] = sorted({*layout.splits[split], *filter(None, listed)})
-            absent = listed.count(None)
-            if absent:
-                name = paths.relative(path, folder)
-                layout.notes.append(f"{name} lists {absent:,} images that have no annotation file")
-    if not layout.splits:
-        return None
-    layout.add_other(files)
-    return layout
+    groups = tree.groups(folder).items()
+    texts = (path for (_, suffix), members in groups if suffix == "txt" for path in members)
+    for path in filter(LIST_NAME.search, texts):
+        base = FOLDER_OF_LISTS.sub("", paths.parent(path))
+        listed = _listed_files(listed_paths(tree.read(path)), base, paths.below(files, base))
+        if any(listed):
+            split = split_of(paths.stem(path))
+            layout.splits[split] = sorted({*layout.splits[split], *filter(None, listed)})
+        absent = listed.count(None)
+        if absent:
+            name = paths.relative(path, folder)
+            layout.notes.append(f"{name} lists {absent:,} images that have no annotation file")
+    return layout if layout.splits else None
+
+
+def _listed_files(lines: list[str], base: str, files: list[str]) -> list[str | None]:
+    """Returns the file that each line stands for, or None. Paths start from `base`."""
+    stems = Counter(map(paths.stem, files))
+    # A stem that several files have says nothing.
+    known = {paths.stem(file): file for file in files if stems[paths.stem(file)] == 1}
+    known.update(zip(files, files, strict=True))
+    listed = []
+    for line in set(lines):
+        if files and not line.startswith("#"):
+            words = line.split()
+            as_path = paths.normal(f"{base}/{words[-1]}")
+            keys = as_path, paths.name(line), paths.stem(line), paths.stem(words[0])
+            listed.append(next(filter(None, map(known.get, keys)), None))
+    return listed
 
 
 FORMAT = Format(

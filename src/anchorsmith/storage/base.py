@@ -4,8 +4,10 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any, Literal
 
+from anchorsmith.environment import load
 from anchorsmith.errors import bad_dataset
 from anchorsmith.storage.image_header import UNKNOWN_SIZE, ImageSize, image_size
 from anchorsmith.storage.limits import Limits
@@ -25,8 +27,9 @@ class Storage(ABC):
     cheap_to_open = True
     """Whether each of many shards can afford to open it anew."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    @cached_property
+    def limits(self) -> Limits:
+        return load(Limits)
 
     @abstractmethod
     def kind(self, path: str) -> Kind | None:
@@ -43,6 +46,12 @@ class Storage(ABC):
     @abstractmethod
     def stream(self, path: str) -> AbstractContextManager[OpenFile]:
         """Opens a file without bringing the whole of it into memory."""
+
+    def read_one(self, path: str, head: int | None = None) -> bytes:
+        """Like `read`, but it refuses a Git LFS pointer."""
+        (data,) = self.read([path], head)
+        refuse_pointer(data, path)
+        return data
 
     def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:
         """Each image's width and height as it is shown, from its header."""

@@ -10,7 +10,6 @@ from typing import BinaryIO
 from anchorsmith.errors import InputError, Reason, ServiceError
 from anchorsmith.storage import paths
 from anchorsmith.storage.base import Kind, OpenFile, Storage, is_litter
-from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
@@ -20,8 +19,7 @@ SMALL_FILE_BYTES = 16384
 
 
 class Disk(Storage):
-    def __init__(self, roots: Roots | None, limits: Limits) -> None:
-        super().__init__(limits)
+    def __init__(self, roots: Roots | None) -> None:
         self._roots = roots
 
     def kind(self, path: str) -> Kind | None:

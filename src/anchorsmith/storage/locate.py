@@ -42,7 +42,7 @@ class Locator:
             storage = self._bucket(bucket)
             path = paths.normal(path)
         else:
-            storage = Disk(self._roots, self.limits)
+            storage = Disk(self._roots)
             path = Path(os.path.abspath(path)).as_posix()
 
         for suffix in ARCHIVE_SUFFIX.finditer(path):
@@ -71,7 +71,7 @@ class Locator:
         from anchorsmith.storage.stores.bucket import Bucket
         from anchorsmith.storage.user_cache import UserCache
 
-        return Bucket(url, self._roots, self.limits, self._entries or UserCache(), self.seen)
+        return Bucket(url, self._roots, self._entries or UserCache(), self.seen)
 
     def _open_archive(self, holder: Any, path: str) -> Storage:
         """`holder` is the disk or the bucket that the archive lies in."""
@@ -79,5 +79,5 @@ class Locator:
         from anchorsmith.storage.zip import Zip
 
         if paths.suffix(path) == "zip":
-            return Zip(path, holder.open(path), self.limits)
-        return Tar(path, partial(holder.open, path), self.limits)
+            return Zip(path, holder.open(path))
+        return Tar(path, partial(holder.open, path))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 AFTER_SLASH = "0"
@@ -64,38 +65,11 @@ def spread(items: Any, count: int) -> Any:
     return items[:: len(items) // count + 1]
 
 
-def grouped(files: list[str]) -> Groups:
-    """Groups sorted files by folder and suffix.
-
-    Most folders hold one kind of file. Such a folder is taken in one step, which is several times
-    as fast as a step for each file.
-    """
+def grouped(files: Iterable[str]) -> Groups:
     groups: Groups = defaultdict(list)
-    mixed_folders = set()
-    start = 0
-    while start < len(files):
-        first = files[start]
-        folder = first.rpartition("/")[0]
-        end = bisect_left(files, folder + AFTER_SLASH, start)
-        if folder not in mixed_folders and _are_alike(files[start:end]):
-            groups[folder, suffix(first)] += files[start:end]
-            start = end
-            continue
-        # Take this folder's own files, up to its next subfolder.
-        mixed_folders.add(folder)
-        while start < end and files[start].rfind("/") == len(folder):
-            path = files[start]
-            groups[folder, suffix(path)].append(path)
-            start += 1
+    for path in files:
+        groups[path.rpartition("/")[0], suffix(path)].append(path)
     return groups
-
-
-def _are_alike(files: list[str]) -> bool:
-    """Whether all have the suffix of the first, and lie as deep as it does."""
-    first = files[0]
-    ending = first[first.rfind(".") :] + "\0"
-    text = "\0".join(files) + "\0"
-    return text.count(ending) == len(files) and text.count("/") == len(files) * first.count("/")
 
 
 def bucket(path: str) -> str:

@@ -5,10 +5,8 @@ all its text and each image's size. Other files, such as Parquet, are sought aga
 """
 
 import io
-import lzma
 import posixpath
 import tarfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -18,16 +16,14 @@ from anchorsmith.files import to_utf8
 from anchorsmith.storage.archive import Archive
 from anchorsmith.storage.base import OpenFile, size_in
 from anchorsmith.storage.image_header import UNKNOWN_SIZE, ImageSize, is_image
-from anchorsmith.storage.limits import Limits
 
-DAMAGE = (tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RecursionError)
 SNIFFED_BYTES = 512
 LARGEST_IMAGE_BYTES = 134_217_728
 
 
 class Tar(Archive):
-    def __init__(self, path: str, open_file: Callable[[], BinaryIO], limits: Limits) -> None:
-        super().__init__(path, limits)
+    def __init__(self, path: str, open_file: Callable[[], BinaryIO]) -> None:
+        self.path = path
         self._open_file = open_file
         self._text_bytes = 0
         self._contents: dict[str, bytes] = {}
@@ -35,11 +31,8 @@ class Tar(Archive):
         self._binaries: dict[str, tarfile.TarInfo] = {}
         self._image_sizes: dict[str, ImageSize] = {}
         self._links: dict[str, str] = {}
-        try:
-            with open_file() as file:
-                self._scan(file)
-        except DAMAGE as error:
-            raise self._damaged(" ".join(str(error).split())) from None
+        with self._refusing_damage(), open_file() as file:
+            self._scan(file)
         self._list_members(self._contents | self._links)
 
     def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:
@@ -60,9 +53,7 @@ class Tar(Archive):
         path = self._follow(path)
         if head or path not in self._binaries:
             return self._contents[path][:head]
-        with self.stream(path) as (member, size):
-            self.limits.check("max_file_bytes", size, path)
-            return bytes(member.read())
+        return super()._read_member(path, head)
 
     def _follow(self, path: str) -> str:
         """The member that `path` links to, or else `path` itself."""

@@ -5,18 +5,18 @@ from functools import cache
 
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.storage import paths
-from anchorsmith.storage.base import Kind, Storage, refuse_pointer
+from anchorsmith.storage.base import Kind, Storage
 
 
 class Tree:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
+        self.read = storage.read_one
         self.kind = cache(self._kind)
         self.refusal: InputError | None = None
         """For the first place that was tried and lay outside the roots."""
         self._walked: dict[str, list[str]] = {}
-        self._last_files: list[str] = []
-        self._last_groups: paths.Groups = {}
+        self._grouped = cache(paths.grouped)
 
     def files(self, folder: str) -> list[str]:
         """Every file below `folder`, sorted."""
@@ -36,16 +36,8 @@ class Tree:
         return self.grouped(self.files(folder))
 
     def grouped(self, files: list[str]) -> paths.Groups:
-        """`paths.grouped`. Planning mostly asks about the same files, so one answer is kept."""
-        if files != self._last_files:
-            self._last_files = files.copy()
-            self._last_groups = paths.grouped(files)
-        return {key: members.copy() for key, members in self._last_groups.items()}
-
-    def read(self, path: str, head: int | None = None) -> bytes:
-        data = next(self.storage.read([path], head))
-        refuse_pointer(data, path)
-        return data
+        """`paths.grouped`, for the few lists that planning asks about. Do not change its answer."""
+        return self._grouped(tuple(files))
 
     def _kind(self, path: str) -> Kind | None:
         """Planning tries places that may not be meant. Outside the roots, it finds nothing."""

@@ -1,6 +1,7 @@
 """The cache of in-process jobs: one SQLite file in the user's cache folder.
 
 A cache that cannot be opened or written is no reason to fail a job, so its errors are passed over.
+Rows are numbered as they are written. Over budget, the oldest tenth of them is dropped at a time.
 """
 
 import sqlite3
@@ -13,10 +14,10 @@ import msgspec
 
 from anchorsmith.environment import FromEnvironment, load
 
-KEYS_A_QUERY = 900
 SCHEMA = """
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, data BLOB)
+CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, data BLOB);
+BEGIN
 """
 USED_BYTES = """
 SELECT (page_count - freelist_count) * page_size
@@ -27,33 +28,39 @@ DELETE FROM entries WHERE rowid <= (SELECT (9 * min(rowid) + max(rowid)) / 10 FR
 """
 
 
-class _Settings(FromEnvironment, frozen=True):
+class CacheSettings(FromEnvironment, frozen=True):
     cache_bytes: Annotated[int, msgspec.Meta(ge=0)] = 2 << 30
     cache_folder: str = ""
 
 
 class UserCache:
+    """It is a `CacheEntries`."""
+
     def __init__(self) -> None:
         import platformdirs
 
-        settings = load(_Settings)
+        settings = load(CacheSettings)
         self.budget_bytes = settings.cache_bytes
         folder = settings.cache_folder or platformdirs.user_cache_dir("anchorsmith")
         self.file = Path(folder, "objects.sqlite")
 
     def get(self, keys: list[bytes]) -> list[bytes | None]:
+        """Returns the entry of each key, or None where there is none."""
         found: dict[bytes, bytes] = {}
         with suppress(OSError, sqlite3.Error), self._opened() as database:
-            for start in range(0, len(keys), KEYS_A_QUERY):
-                some = keys[start : start + KEYS_A_QUERY]
-                query = f"SELECT key, data FROM entries WHERE key IN ({','.join('?' * len(some))})"
-                found.update(database.execute(query, some).fetchall())
+            for key in keys:
+                found.update(
+                    database.execute(
+                        "SELECT key, data FROM entries WHERE key = ?", [key]
+                    ).fetchall()
+                )
         return list(map(found.get, keys))
 
     def keep(self, entries: dict[bytes, bytes]) -> None:
         with suppress(OSError, sqlite3.Error), self._opened() as database:
             database.executemany("REPLACE INTO entries VALUES (?, ?)", entries.items())
             while database.execute(USED_BYTES).fetchone()[0] > self.budget_bytes:
+                # Even an empty database takes some bytes.
                 if not database.execute(DROP_OLDEST).rowcount:
                     break
 
@@ -63,6 +70,7 @@ class UserCache:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
+        """Yields a connection within one transaction. A damaged file is removed, to start anew."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
         # It holds annotations that other users of the machine may have no right to.
         with suppress(FileExistsError):

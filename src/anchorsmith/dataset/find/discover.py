@@ -11,12 +11,13 @@ from anchorsmith.errors import InputError, Reason, ambiguous
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Hints, Layout
 from anchorsmith.formats.recognise import HEAD_BYTES, FilesByName, heads, recognise
-from anchorsmith.formats.splits import UNSPLIT
+from anchorsmith.formats.splits import OTHER, UNSPLIT
 from anchorsmith.formats.text import NUMBER, first_lines
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
 
 FILES_SAMPLED = 64
+NUMBER_IN_A_CELL = re.compile(rf"(?<![^\s,;|\"(\[]){NUMBER}(?![^\s,;|\")\]])")
 NUMBER_THE_COLUMNS = (
     "Say what each column is, as in --columns class=1,xmin=2,ymin=3,xmax=4,ymax=5; other roles are "
     "image, w, h, cx and cy. In a text file, -1 is the last column"
@@ -70,7 +71,12 @@ def _lay_out_folder(tree: Tree, folder: str, format_name: str, given: Hints) -> 
     format_ = formats.load(name)
     files = found.pop(name)
     layout = declared[name] or Layout(name, {}, hints=format_.hints_near(tree, folder, files))
-    if not layout.splits:
+    if layout.splits:
+        unclaimed = set(files).difference(*layout.splits.values())
+        if unclaimed:
+            layout.splits[OTHER] = sorted(unclaimed)
+    else:
+        layout.described = False
         layout.splits = splits.by_path(tree, files, folder, format_.per_image, layout.notes)
     layout.notes += notes[name]
     if found:
@@ -146,7 +152,6 @@ def _row_of_numbers(tree: Tree, files: list[str]) -> str:
     texts = [path for path in files if paths.suffix(path) in ("csv", "tsv", "txt")]
     for path in paths.spread(texts, 8):
         for line in first_lines(tree.read(path, HEAD_BYTES)):
-            cells = re.split(r"[\s,;|\"()\[\]]+", line)
-            if "{" not in line and sum(bool(re.fullmatch(NUMBER, cell)) for cell in cells) >= 4:
+            if "{" not in line and len(NUMBER_IN_A_CELL.findall(line)) >= 4:
                 return f"{paths.name(path)} has: {line[:120]}"
     return ""

@@ -9,7 +9,7 @@ from collections import defaultdict
 from anchorsmith import formats
 from anchorsmith.dataset.copies import refuse_copies
 from anchorsmith.errors import printable, some_of
-from anchorsmith.formats.base import Layout
+from anchorsmith.formats.base import DAMAGED, Layout
 from anchorsmith.formats.splits import OTHER, split_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
@@ -22,11 +22,6 @@ COPY_MARK = re.compile(
     r"(?i)[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b[^/]*"
 )
 NUMBERED = re.compile(r"(?P<start>.*\D)(?P<number>\d+)-of-(?P<count>\d{1,5})(?!\d)[^/]*$")
-DAMAGED = re.compile(
-    rb"(?i)[\0\s]*\Z|\x1f\x8b|PK\x03|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d"
-    rb"|\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|error)"
-)
-"""The start of a file that is empty, all zeros, compressed, or a server's page of errors."""
 
 
 def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list[str], list[str]]:
@@ -38,7 +33,7 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     format_ = formats.load(name)
     per_image = format_.per_image
     notes = []
-    places = _by_place(tree, found, folder, per_image)
+    places = by_place(tree, found, folder, per_image)
     outputs = list(filter(MODEL_OUTPUT.search, places))
     if 0 < len(outputs) < len(places):
         notes.append(f"passed over {some_of(outputs)}, which look like a model's output")
@@ -58,7 +53,7 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     homes = {paths.parent(files[0]) for files in places.values() if not per_image}
     patterns = set() if per_image else set(map(_name_pattern, found))
     passed_over = []
-    for place, files in _by_place(tree, unknown, folder, per_image).items():
+    for place, files in by_place(tree, unknown, folder, per_image).items():
         is_beside = paths.parent(files[0]) in homes
         is_named_alike = _name_pattern(files[0]) in patterns
         # Better a clear failure on a damaged training split than a fit to the validation one.
@@ -76,8 +71,8 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
     return sorted(path for files in places.values() for path in files), notes
 
 
-def _by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
-    """The places are relative to the dataset's folder."""
+def by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
+    """Returns the files of each place. The places are relative to the dataset's folder."""
     if not per_image:
         return {paths.relative(path, folder): [path] for path in files}
     places: dict[str, list[str]] = defaultdict(list)
@@ -120,7 +115,7 @@ def refuse_copied_folders(tree: Tree, files: list[str], images: list[str], folde
 def note_pooling(tree: Tree, layout: Layout, split: str, folder: str) -> None:
     """Says so if a split's files lie in several places, though nothing ties those together."""
     per_image = formats.load(layout.format).per_image
-    places = _by_place(tree, sorted(layout.splits[split]), folder, per_image)
+    places = by_place(tree, sorted(layout.splits[split]), folder, per_image)
     if len(places) > 1:
         names = some_of(sorted(place or "." for place in places))
         layout.notes.append(f"read {names} together; to read one alone, point at it")

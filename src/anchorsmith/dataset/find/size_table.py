@@ -11,6 +11,16 @@ from anchorsmith.storage.tree import Tree
 SizeTable = dict[str, tuple[float, float]]
 """Width and height, by the image's name without folder or suffix."""
 
+MEANINGS = {
+    "class": "image",
+    "image": "image",
+    "w": "w",
+    "h": "h",
+    "image_width": "w",
+    "image_height": "h",
+}
+"""What the roles of a table of boxes mean here. Of two with one meaning, the later counts."""
+
 
 def read_sizes(tree: Tree, path: str) -> SizeTable | None:
     """Returns None if the file does not have the columns."""
@@ -36,11 +46,6 @@ def read_sizes(tree: Tree, path: str) -> SizeTable | None:
 
 
 def _understand(cells: list[str]) -> Roles | None:
-    """In a table of boxes, `name` would be the class, and `width` and `height` the box's."""
     roles = roles_of(cells, {})
-    places = {
-        "image": roles.get("image", roles.get("class", -1)),
-        "w": roles.get("image_width", roles.get("w", -1)),
-        "h": roles.get("image_height", roles.get("h", -1)),
-    }
-    return None if -1 in places.values() or box_of(roles) else places
+    places = {meant: roles[role] for role, meant in MEANINGS.items() if role in roles}
+    return places if len(places) == 3 and not box_of(roles) else None

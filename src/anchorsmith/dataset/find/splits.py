@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 
 from anchorsmith import formats
+from anchorsmith.dataset.find.lookalikes import by_place
 from anchorsmith.errors import invalid, some_of
 from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Format, Hints, Layout, Unreadable
@@ -23,17 +24,13 @@ def by_path(
 ) -> dict[str, list[str]]:
     """Returns the files by the split that their folders name, or else their own names."""
     splits: dict[str, list[str]] = defaultdict(list)
-    for (home, _), members in tree.grouped(files).items():
-        if per_image:
-            splits[split_of(paths.relative(home, folder))] += members
-        else:
-            for path in members:
-                splits[split_of(paths.relative(f"{home}/{paths.stem(path)}", folder))].append(path)
+    for place, members in by_place(tree, files, folder, per_image).items():
+        splits[split_of(place if per_image else posixpath.splitext(place)[0])] += members
     if splits.keys() == {OTHER}:
         return {UNSPLIT: files}
     if splits.keys() == {"train", OTHER}:
         # With one neighbour, `train` is a split. Among `bus` and `car`, it is a class.
-        neighbours = _top_names(splits[OTHER], files, folder)
+        neighbours = _top_names(splits[OTHER], files)
         if len(neighbours) > 1:
             notes.append(
                 f"read train together with {some_of(neighbours)}; if it is the training split, "
@@ -43,10 +40,9 @@ def by_path(
     return splits
 
 
-def _top_names(some: list[str], files: list[str], folder: str) -> list[str]:
+def _top_names(some: list[str], files: list[str]) -> list[str]:
     """Names the files or folders that hold `some` of the sorted `files`, where their paths part."""
-    ends = [paths.relative(files[end], folder) for end in (0, -1)]
-    common = posixpath.join(folder, posixpath.commonpath(ends))
+    common = paths.parent(posixpath.commonprefix(files))
     return sorted({paths.relative(path, common).partition("/")[0] for path in some})
 
 
@@ -59,7 +55,7 @@ def look_inside(tree: Tree, layout: Layout) -> None:
     found = defaultdict(list)
     for path in files:
         written = set(images_in(tree, format_, path, layout.hints).splits[:])
-        for name in set(map(split_of, written)) or {OTHER}:
+        for name in in_order(set(map(split_of, written))) or [OTHER]:
             found[name].append(path)
     if found.keys() != {OTHER}:
         layout.splits = found

@@ -14,14 +14,14 @@ from anchorsmith.arrays import F64, U64, Mask
 from anchorsmith.dataset import choice, digest
 from anchorsmith.dataset.find.images import image_stem
 from anchorsmith.dataset.find.plan import Shard
-from anchorsmith.dataset.part import Origins, Part, PartBoxes, Problem
+from anchorsmith.dataset.part import Part, PartBoxes, Problem, pack_names
 from anchorsmith.dataset.read import box_layout
 from anchorsmith.dataset.read.cleaning import clean
 from anchorsmith.dataset.read.image_sizes import ImageSizes
 from anchorsmith.dataset.read.problems import LONGEST_DETAIL, Describer
 from anchorsmith.dataset.resize import to_input_px
 from anchorsmith.errors import bad_dataset, printable
-from anchorsmith.formats.base import Unreadable
+from anchorsmith.formats.base import DAMAGED, Unreadable
 from anchorsmith.formats.labels import BoxLayout, Labels, add_skips, to_corners
 from anchorsmith.formats.skips import CLIPPED, UNREADABLE_FILE, Skip
 from anchorsmith.formats.splits import split_of
@@ -34,6 +34,8 @@ BATCH_BYTES = 4 << 20
 """Per-image files are parsed this much at a time."""
 RECYCLED_BYTES = 31 << 20
 FINGERPRINTS = 256
+ZEROS = bytes(16)
+"""What ends a file whose download or copy was broken off."""
 
 
 def read_shard(shard: Shard, spec: v1.Spec, locator: Locator) -> list[Part]:
@@ -88,6 +90,8 @@ class ShardReader:
         shard = self._shard
         name = self._name(first)
         try:
+            if not self._format.streams and self._has_damage(batch):
+                raise Unreadable("it is empty, filled with zeros, compressed or an error page")
             labels = self._format.read(batch, shard.hints)
         except Unreadable as error:
             half = len(sizes) // 2
@@ -129,6 +133,14 @@ class ShardReader:
                 part.notes = list(map(printable, labels.notes))
                 part.size_check = self._image_sizes.check(labels, layout)
             yield part
+
+    def _has_damage(self, batch: list[bytes]) -> bool:
+        """A reader of lines would take a damaged file for one bad row, however many it has lost."""
+        damaged = list(filter(DAMAGED.match, batch))
+        if self._format.per_image:
+            # A blank file of one image's labels is a background.
+            return any(map(bytes.strip, damaged))
+        return bool(damaged) or batch[0].endswith(ZEROS)
 
     def _refuse_garbled_classes(self, labels: Labels) -> None:
         """Bytes that did not decode are all alike, so their classes would merge."""
@@ -185,14 +197,13 @@ class ShardReader:
                 image_sizes=image_px,
                 classes=labels.classes[kept].astype(np.min_scalar_type(len(labels.class_names))),
                 class_names=list(labels.class_names),
+                packed_names=pack_names(names, shard.folder),
+                lines=labels.lines[kept] if spec.trim else None,
             ),
             images=len(files),
             skipped=skipped,
             clipped=len(flagged[CLIPPED]),
             problems=problems,
-            origins=Origins(
-                Origins.pack(names, shard.folder), labels.lines[kept] if spec.trim else None
-            ),
             fingerprints=_fingerprints(labels, image_hashes, has_boxes),
             sizes_digest=digest.digest_of_frames(image_hashes[is_used], image_sizes[is_used]),
         )

@@ -10,6 +10,7 @@ import numpy as np
 from anchorsmith.environment import load
 from anchorsmith.formats import huggingface
 from anchorsmith.formats.base import Format, Hints, Unreadable
+from anchorsmith.formats.collector import Collector
 from anchorsmith.formats.labels import Labels
 from anchorsmith.formats.tables.columns import NO_COLUMNS, roles_of, roles_with_box
 from anchorsmith.formats.tables.sheet import TableRows
@@ -44,7 +45,7 @@ def read(source: BinaryIO, hints: Hints) -> Labels:
             name_of_role = {role: names[place] for role, place in roles.items()}
             return to_labels(_rows(file, name_of_role), is_one_image=False)
         if "objects" in names and not hints.columns:
-            return huggingface.from_records(enumerate(_records(file, names), 1))
+            return huggingface.from_records(enumerate(_records(file, names), 1), Collector())
         raise Unreadable(NO_COLUMNS)
 
 

@@ -37,13 +37,12 @@ def lay_out_folder(tree: Tree, folder: str, labels: list[str]) -> Layout | None:
     if not descriptor:
         return None
     layout = _lay_out(tree, descriptor)
-    if layout.splits:
-        layout.add_other(labels)
-        return layout
-    if tree.refusal:
-        raise tree.refusal
-    note = f"no path in {paths.name(descriptor.path)} leads to labels"
-    return Layout("yolo", {}, hints=layout.hints, notes=[note], described=True)
+    if not layout.splits:
+        if tree.refusal:
+            raise tree.refusal
+        layout.missing.clear()
+        layout.notes.append(f"no path in {paths.name(descriptor.path)} leads to labels")
+    return layout
 
 
 def lay_out_file(tree: Tree, path: str) -> Layout | None:
@@ -55,14 +54,11 @@ def lay_out_file(tree: Tree, path: str) -> Layout | None:
 
     if not is_image_list(tree.read(path, HEAD_BYTES)):
         return None
-    folder = paths.parent(path)
-    layout = Layout("yolo", {})
-    labels = LabelFinder(tree, folder, [paths.parent(folder)], layout).of_list(path)
-    if not labels:
+    layout = _lay_out(tree, Descriptor(path, {UNSPLIT: [paths.name(path)]}))
+    if layout.missing:
         raise tree.refusal or InputError(
             Reason.NO_BOXES, f"{path} lists images, and no YOLO label files were found for them"
         )
-    layout.splits[UNSPLIT] = labels
     return layout
 
 
@@ -88,15 +84,17 @@ def hints_near(tree: Tree, folder: str, labels: list[str]) -> Hints:
 
 def _find_descriptor(tree: Tree, folder: str, labels: list[str]) -> Descriptor | None:
     """Finds the descriptor, nearest the top of `folder`, that stands above all of these labels."""
-    common_start = posixpath.commonprefix([labels[0], labels[-1]])
-    files: dict[str, list[str]] = defaultdict(list)
-    for (home, suffix), members in tree.groups(folder).items():
-        if common_start.startswith(home + "/") and (suffix != "txt" or home == folder):
-            files[suffix] += members
-    found = [_read_descriptor(tree, path) for suffix in SUFFIXES for path in files[suffix]]
+    common_start = posixpath.commonprefix(labels)
+    groups = tree.groups(folder)
+    found = [
+        _read_descriptor(tree, path)
+        for (home, suffix), members in groups.items()
+        if suffix in SUFFIXES and common_start.startswith(home + "/")
+        for path in members
+    ]
     descriptors = sorted(filter(None, found), key=_preference)
     if not descriptors:
-        return _from_lists(tree, files["txt"])
+        return _from_lists(tree, groups.get((folder, "txt"), []))
     first, *rest = descriptors
     for other in rest:
         if _preference(other) == _preference(first) and other.entries != first.entries:
@@ -131,7 +129,7 @@ def _lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
         homes += [f"{home}/datasets" for home in homes]
         homes = [*places(descriptor.root, homes, folder), folder]
 
-    layout = Layout("yolo", {}, hints=descriptor.hints, described=True)
+    layout = Layout("yolo", defaultdict(list), hints=descriptor.hints, described=True)
     finder = LabelFinder(tree, folder, homes, layout)
     for split, entries in descriptor.entries.items():
         for entry in entries:
@@ -143,10 +141,9 @@ def _lay_out(tree: Tree, descriptor: Descriptor) -> Layout:
                     f"{paths.name(descriptor.path)} gives {entry} for the {split} split, "
                     "and no YOLO label files were found for that",
                 )
-            elif split in layout.splits:
-                layout.splits[split] = sorted({*layout.splits[split], *labels})
             else:
-                layout.splits[split] = labels
+                # They are sorted already, which makes this quick.
+                layout.splits[split] = sorted(dict.fromkeys(layout.splits[split] + labels))
     return layout
 
 

@@ -5,9 +5,11 @@ A confidence may follow either. Keypoints, an identity or other whole numbers ma
 `meaning.py` tells those from a polygon where a row alone cannot.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from anchorsmith.arrays import Mask, any_in_row
+from anchorsmith.arrays import F64, Indices, any_in_row
 from anchorsmith.formats.base import Hints
 from anchorsmith.formats.labels import Images, Labels, skips_where, to_corners, to_numbers
 from anchorsmith.formats.rows import Rows, first_rows, split_rows
@@ -37,11 +39,22 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     corners = to_corners(boxes, hints.box_layout or "cxcywh")
     in_pixels = np.abs(boxes) > LARGEST_FRACTION
 
-    is_polygon, is_several = _long_rows(rows, hints)
-    polygons = np.flatnonzero(is_polygon)
-    if polygons.size:
-        corners[polygons] = rows.around_polygons(polygons)
-        in_pixels[polygons] = np.abs(corners[polygons]) > LARGEST_FRACTION
+    is_several = np.zeros(len(boxes), bool)
+    for these, values in _long_rows(rows, hints):
+        _, width = values.shape
+        is_whole = values % 1 == 0
+        if width % 5 == 0:
+            # Boxes that lost their line ends have a whole number in every fifth place.
+            is_several[these] = (is_whole == (np.arange(width) % 5 == 0)).all(axis=1)
+        # No coordinate is so large, so this is a visibility, an identity or an attribute.
+        is_polygon = ~(is_whole & (values >= LARGEST_FRACTION))[:, 5:].any(axis=1)
+        # A confidence may follow the last point.
+        xs = values[is_polygon, 1:-1:2]
+        ys = values[is_polygon, 2::2]
+        around = np.column_stack((xs.min(1), ys.min(1), xs.max(1), ys.max(1)))
+        polygons = these[is_polygon]
+        corners[polygons] = around
+        in_pixels[polygons] = np.abs(around) > LARGEST_FRACTION
     is_short = rows.widths < 5
     corners[is_short] = np.nan
 
@@ -68,19 +81,12 @@ def read(files: list[bytes], hints: Hints) -> Labels:
     )
 
 
-def _long_rows(rows: Rows, hints: Hints) -> tuple[Mask, Mask]:
-    """Returns which rows are polygons, and which are several boxes that lost their line ends."""
-    is_polygon: Mask = rows.widths >= 7
-    is_several = np.zeros_like(is_polygon)
-    if hints.keypoint_values:
+def _long_rows(rows: Rows, hints: Hints) -> Iterator[tuple[Indices, F64]]:
+    """Yields the rows that may be polygons, a width at a time: their places, and their numbers."""
+    widths = rows.widths
+    keypoints = hints.keypoint_values
+    for width in np.unique(widths[widths >= 7]):
         # A confidence may follow the keypoints.
-        is_polygon &= ~np.isin(rows.widths - 5 - hints.keypoint_values, (0, 1))
-    for width in np.unique(rows.widths[is_polygon]):
-        these = np.flatnonzero(is_polygon & (rows.widths == width))
-        numbers = rows.numbers[rows.starts[these, None] + np.arange(width)]
-        is_whole = numbers % 1 == 0
-        # No coordinate is so large, so this is a visibility, an identity or an attribute.
-        is_polygon[these] = ~(is_whole & (numbers >= LARGEST_FRACTION))[:, 5:].any(axis=1)
-        if width % 5 == 0:
-            is_several[these] = (is_whole == (np.arange(width) % 5 == 0)).all(axis=1)
-    return is_polygon, is_several
+        if not (keypoints and width - 5 - keypoints in (0, 1)):
+            these = np.flatnonzero(widths == width)
+            yield these, rows.columns(0, width, these)

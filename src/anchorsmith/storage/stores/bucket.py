@@ -14,7 +14,6 @@ from anchorsmith.errors import InputError, Reason, bad_dataset
 from anchorsmith.storage import paths
 from anchorsmith.storage.base import IMAGE_HEAD_BYTES, Kind, OpenFile, Storage, is_litter, size_in
 from anchorsmith.storage.image_header import HEADER_REVISION, UNKNOWN_SIZE, ImageSize, image_size
-from anchorsmith.storage.limits import Limits
 from anchorsmith.storage.roots import Roots
 from anchorsmith.storage.stores import connection
 from anchorsmith.storage.stores.connection import connect, side_by_side, translated
@@ -40,15 +39,9 @@ PACKED_SIZE = struct.Struct("<qq")
 
 class Bucket(Storage):
     def __init__(
-        self,
-        url: str,
-        roots: Roots | None,
-        limits: Limits,
-        entries: CacheEntries,
-        seen: SeenObjects,
+        self, url: str, roots: Roots | None, entries: CacheEntries, seen: SeenObjects
     ) -> None:
         """`url` is the bucket alone, such as s3://name. What it lists is added to `seen`."""
-        super().__init__(limits)
         self._url = url
         self._roots = roots
         self._stamps = seen.stamps
@@ -101,7 +94,7 @@ class Bucket(Storage):
 
     def open(self, path: str) -> BinaryIO:
         if self._stamp(path).size <= FETCHED_WHOLE_BYTES:
-            return io.BytesIO(next(self.read([path])))
+            return io.BytesIO(self.read_one(path))
         return self._in_blocks(path, ARCHIVE_BLOCK_BYTES)
 
     @contextmanager
@@ -111,7 +104,9 @@ class Bucket(Storage):
     def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:
         sizes = []
         for batch in self._batches(paths, IMAGE_HEAD_BYTES):
-            found = self._cache.get(f"size {HEADER_REVISION}", batch, self._measure)
+            found = self._cache.get(
+                f"size {HEADER_REVISION}", batch, partial(side_by_side, self._measure)
+            )
             sizes += [PACKED_SIZE.unpack(found[path]) for path in batch]
         return sizes
 
@@ -127,21 +122,16 @@ class Bucket(Storage):
         request = partial(self._request, start=start, length=length)
         return self._cache.get(part, paths, partial(side_by_side, request))
 
-    def _measure(self, paths: list[str]) -> list[bytes]:
-        """Fetches each image's size, packed for the cache."""
-        heads = side_by_side(partial(self._request, start=0, length=IMAGE_HEAD_BYTES), paths)
-        sizes = dict(zip(paths, map(size_in, heads), strict=True))
-        unknown = [path for path in paths if sizes[path] == UNKNOWN_SIZE]
-        sizes.update(zip(unknown, side_by_side(self._measure_long_header, unknown), strict=True))
-        return [PACKED_SIZE.pack(*sizes[path]) for path in paths]
-
-    def _measure_long_header(self, path: str) -> ImageSize:
-        ranges = Ranges(partial(self._request, path), self._stamps[path].size)
-        size = image_size(io.BufferedReader(ranges, HEADER_BLOCK_BYTES))
-        # The header's parser swallows every error, and this one must fail the job.
-        if ranges.failure:
-            raise ranges.failure
-        return size
+    def _measure(self, path: str) -> bytes:
+        """Fetches an image's size, packed for the cache."""
+        size = size_in(self._request(path, 0, IMAGE_HEAD_BYTES))
+        if size == UNKNOWN_SIZE:
+            ranges = Ranges(partial(self._request, path), self._stamps[path].size)
+            size = image_size(io.BufferedReader(ranges, HEADER_BLOCK_BYTES))
+            # The header's parser swallows every error, and this one must fail the job.
+            if ranges.failure:
+                raise ranges.failure
+        return PACKED_SIZE.pack(*size)
 
     def _batches(self, paths: Sequence[str], head: int | None) -> Iterator[list[str]]:
         """As many objects at a time as may be in memory together."""

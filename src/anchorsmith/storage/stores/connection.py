@@ -6,10 +6,9 @@ keys, signatures and signed URLs, so only its status and code are passed on.
 
 import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache, lru_cache
 from typing import Any
@@ -99,20 +98,19 @@ def side_by_side(request: Callable[[str], Any], paths: Sequence[str]) -> list[An
     Each thread takes paths until none is left, which costs less than a future for each.
     """
     answers = {}
-    waiting = deque(paths)
+    waiting = iter(paths)
 
     def take_paths() -> None:
-        with suppress(IndexError):
-            while True:
-                path = waiting.popleft()
-                answers[path] = request(path)
+        for path in waiting:
+            answers[path] = request(path)
 
     threads = [request_threads().submit(take_paths) for _ in paths[: _most_requests()]]
     try:
         for thread in as_completed(threads):
             thread.result()
     finally:
-        waiting.clear()
+        # This leaves no path for the threads that are still running.
+        list(waiting)
     return [answers[path] for path in paths]
 
 
