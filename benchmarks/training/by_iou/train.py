@@ -19,6 +19,8 @@ BATCH = 4
 LEAST_AREA_LEFT = 0.3
 BACKBONE_RATE, HEAD_RATE = 3e-4, 1e-3
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# A CPU that has to emulate bfloat16 takes some fifteen times as long as in float32.
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 Labelled = tuple[np.ndarray, np.ndarray, np.ndarray]
 """An image's pixels, the corners of its boxes, and their classes, counted from 1."""
@@ -28,7 +30,7 @@ def train_and_validate(fold: Fold, anchors: Anchors, settings: Settings) -> tupl
     model = build_model(anchors, len(fold.names), settings)
     model.to(DEVICE, memory_format=torch.channels_last)
     for part in (model.backbone, getattr(model, "head", None)):
-        if part:
+        if part and HAS_BFLOAT16:
             _run_in_bfloat16(part)
     training = [_load(sample, fold.names, settings) for sample in fold.training]
     _train(model, _batches(training, settings, fold.number), settings.steps)
