@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import anchorsmith
-from anchorsmith.pipeline.stages import warm_up
+from anchorsmith.pipeline.local import warm_up
 from benchmarks import cost, fitting, interfaces, reading, service, stores, versions
 
 SUITES = (

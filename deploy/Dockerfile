@@ -15,6 +15,6 @@ RUN pip install --no-cache-dir --constraint /source/requirements.lock /source \
 
 USER 10001
 # Compile the kernels now. A worker on another kind of processor compiles them again as it starts.
-RUN python -c "from anchorsmith.pipeline.stages import warm_up; warm_up(everything=True)"
+RUN python -c "from anchorsmith.pipeline.local import warm_up; warm_up(everything=True)"
 
 CMD ["anchorsmith-front"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from anchorsmith.pipeline import stages
+from anchorsmith.pipeline.local import warm_up
 from support.stack import Stack
 
 PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -16,7 +16,7 @@ os.environ.pop("ANCHORSMITH_SERVER", None)
 @pytest.fixture(scope="session", autouse=True)
 def _compiled():
     """Compile once here, and not in every process that the tests start."""
-    stages.warm_up(everything=True)
+    warm_up(everything=True)
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import anchorsmith
-from anchorsmith.engine import ceiling, climb
+from anchorsmith.engine import ceiling
+from anchorsmith.engine.score import IOU, fitness
 from support import plain
 
 both_objectives = pytest.mark.parametrize(
-    ("name", "objective"), [("iou", climb.IOU), ("ratio", climb.fitness(4))]
+    ("name", "objective"), [("iou", IOU), ("ratio", fitness(4))]
 )
 
 
@@ -59,11 +60,11 @@ def test_the_surplus_of_a_rectangle_and_of_a_probe(name, objective):
     assert np.array_equal(cover, plain.scores(sizes, probes, objective)[:, found.argmax()] > 0.4)
 
     hull = np.append(sizes.min(axis=0), sizes.max(axis=0))[:, None].copy()
-    cells = table, np.array([0, 128]), hull, prices[:1], np.ones(1)
+    cells = ceiling.PricedCells(table, np.array([0, 128]), hull, prices[:1], np.ones(1))
     bound, _ = ceiling.surplus_within(cells, tuple(np.float32([30, 40, 60, 50])), objective)
     clamped = (
         plain.scores(sizes, sizes.clip((30, 40), (60, 50)), objective).diagonal() - 0.4
     ).clip(0)
     assert bound == pytest.approx(clamped.mean(), abs=1e-6)
     highest = surplus(candidates(sizes)).max()
-    assert highest <= ceiling.greatest_surplus(*cells, objective, 1e-4, 10**9) < highest + 0.001
+    assert highest <= ceiling.greatest_surplus(cells, objective, 1e-4, 10**9) < highest + 0.001

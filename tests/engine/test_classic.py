@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -10,7 +12,7 @@ from support import plain
 
 
 def table_of(sizes):
-    return distinct(np.array(sizes, np.float32).T.copy(), np.ones(len(sizes), np.int32)).columns
+    return distinct(np.array(sizes, np.float32).T.copy(), np.ones(len(sizes), np.int32))
 
 
 TWO_GROUPS = [[2, 2], [2, 4], [2, 4], [6, 2], [100, 100], [100, 120]]
@@ -55,10 +57,8 @@ def test_means_and_medians():
     table = table_of(sizes)
     groups = [sizes[sizes.sum(axis=1) % 3 == j] for j in range(3)]
     owner = (table[:2].sum(axis=0) % 3).astype(np.int32)
-    means, medians = (
-        classic.mean_update(table, table[2])(owner, 3),
-        classic.median_update(table)(owner, 3),
-    )
+    means = classic.cluster_means(table[2], table, owner, 3)
+    medians = classic.cluster_medians(np.argsort(table[:2]), table, owner, 3)
     np.testing.assert_allclose(means, [group.mean(axis=0) for group in groups], rtol=1e-5)
     assert np.array_equal(medians, [np.median(group, axis=0) for group in groups])
 
@@ -67,7 +67,7 @@ def test_an_empty_cluster_is_reseeded():
     table, start = table_of(TWO_GROUPS), np.array([[50.0, 50], [1e5, 1e5]])
     for centres in (
         classic.euclidean_kmeans(table, start)[0],
-        classic.iou_kmeans(table, start, classic.mean_update(table, table[2])),
+        classic.iou_kmeans(table, start, partial(classic.cluster_means, table[2])),
     ):
         assert sorted(centres.tolist()) == [[3, 3], [100, 110]]
 

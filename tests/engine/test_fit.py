@@ -4,8 +4,8 @@ import pytest
 import anchorsmith
 from anchorsmith.dataset.find import plan
 from anchorsmith.engine import search
-from anchorsmith.engine.climb import fitness
 from anchorsmith.engine.goal import Goal
+from anchorsmith.engine.score import fitness
 from support import datasets, plain
 
 

@@ -6,11 +6,12 @@ from anchorsmith.engine.gains import Coverage, is_worthwhile, should_replace
 
 BOXES = np.array([[0, 9000, 0], [100, 0, 900]])
 """Two classes. The second has small and large boxes."""
+NO_LEVELS = np.empty(0, bool)
 
 
 def serving(medium, small, large):
     served = np.array([[0, medium, 0], [small, 0, large]], float)
-    return Coverage(BOXES, BOXES * 1.0, served, BOXES * 1.0)
+    return Coverage(BOXES, BOXES * 1.0, served, BOXES * 1.0, NO_LEVELS)
 
 
 def test_each_changed_anchor_must_gain_a_hundredth_of_all_boxes():
@@ -22,7 +23,9 @@ def test_each_changed_anchor_must_gain_a_hundredth_of_all_boxes():
 def test_or_a_tenth_of_one_class():
     boxes = np.array([[0, 9800, 0], [200, 0, 0]])
     before, after = (
-        Coverage(boxes, boxes * 1.0, np.array([[0, 9800.0, 0], [small, 0, 0]]), boxes * 1.0)
+        Coverage(
+            boxes, boxes * 1.0, np.array([[0, 9800.0, 0], [small, 0, 0]]), boxes * 1.0, NO_LEVELS
+        )
         for small in (100, 130)
     )
     assert [is_worthwhile(before, after, changes) for changes in (1, 2)] == [True, False]

@@ -2,13 +2,21 @@ import numpy as np
 import pytest
 
 from anchorsmith.engine import climb, compress
-from anchorsmith.engine.score import best_scores, means, tally
+from anchorsmith.engine.kernel import UNIT
+from anchorsmith.engine.score import (
+    BOXES,
+    IOU,
+    MATCHED,
+    best_scores,
+    fitness,
+    means,
+    tally,
+    weighted_sum,
+)
 from support import plain
 
 NO_FLOORS = np.zeros(9, np.float32)
-both_objectives = pytest.mark.parametrize(
-    "objective", [climb.IOU, climb.fitness(4)], ids=["iou", "ratio"]
-)
+both_objectives = pytest.mark.parametrize("objective", [IOU, fitness(4)], ids=["iou", "ratio"])
 
 
 def table_of(sizes, shares=None):
@@ -33,9 +41,10 @@ def test_metrics_worked_by_hand():
     # Against 10 x 10, the IoUs are 1, 1/2 and 1/4. A ratio of exactly 4 is not a match.
     sizes = np.array([[10, 20, 40], [10, 10, 10]], np.float32)
     scored = tally(sizes, np.array([0, 1, 1]), np.array([[10.0, 10.0]]), 4.0, match_iou=0.6)
-    assert means(scored.sums.sum(axis=(0, 1))[None])[0] == pytest.approx([1.75 / 3, 0.5, 2 / 3])
-    assert scored.sums[..., 4].sum() == 1
-    assert (scored.served.tolist(), scored.sums[:, :, 0].tolist()) == ([3], [[1, 0, 0], [2, 0, 0]])
+    assert means(scored.sums.sum(axis=(0, 1)))[0] == pytest.approx([1.75 / 3, 0.5, 2 / 3])
+    assert scored.sums[..., MATCHED].sum() == 1
+    assert scored.boxes_by_anchor.tolist() == [3]
+    assert scored.sums[..., BOXES].tolist() == [[1, 0, 0], [2, 0, 0]]
     assert np.flatnonzero(scored.iou_histogram).tolist() == [5, 10, 19]
 
 
@@ -43,17 +52,19 @@ def test_metrics_worked_by_hand():
 def test_slopes_are_the_derivatives_of_the_objective(objective):
     sizes, anchors = plain.random_sizes(300), plain.random_sizes(4, seed=1)
     shares = np.random.default_rng(0).dirichlet(np.ones(300))
-    table, slopes = table_of(sizes, shares), np.empty((4, 2), np.int64)
-    total = climb.slopes(table, anchors, objective, *best_scores(table, anchors, objective), slopes)
+    table = table_of(sizes, shares)
+    scores, owners = best_scores(table, anchors, objective)
+    total = weighted_sum(table[2], scores)
     here = plain.objective(sizes, anchors, objective, shares)
-    assert total / climb.UNIT == pytest.approx(here, abs=1e-5)
+    assert total / UNIT == pytest.approx(here, abs=1e-5)
     for j, axis in np.ndindex(4, 2):
         moved = anchors.astype(float)
         moved[j] *= np.exp(
             1e-8 * np.array([[1, 1], [1, -1]] if objective.by_ratio else np.eye(2))[axis]
         )
         derivative = (plain.objective(sizes, moved, objective, shares) - here) / 1e-8
-        assert slopes[j, axis] / climb.UNIT == pytest.approx(derivative, abs=1e-4)
+        slopes = climb.slopes(table, scores, owners, j, *anchors[j], objective)
+        assert slopes[axis] / UNIT == pytest.approx(derivative, abs=1e-4)
 
 
 @both_objectives
@@ -63,7 +74,7 @@ def test_one_anchor_climbs_as_high_as_a_grid_search(objective):
     grid = np.stack(np.meshgrid(sides, sides), axis=-1).reshape(-1, 2)
     highest = plain.scores(sizes, grid, objective).mean(axis=0).max()
     anchor = np.array([[25, 120]], np.float32)
-    reached = climb.climb(table_of(sizes), anchor, objective, NO_FLOORS, 0.08, 80) / climb.UNIT
+    reached = climb.climb(table_of(sizes), anchor, objective, NO_FLOORS, 0.08, 80) / UNIT
     assert reached == pytest.approx(plain.objective(sizes, anchor, objective), abs=1e-5)
     assert reached > highest - 0.003
 
@@ -89,7 +100,7 @@ def test_swaps_only_help(objective):
     assert runs[0][1] <= runs[1][1] <= runs[2][1] > runs[0][1]
     for anchors, score in runs:
         expected = plain.objective(sizes, anchors, objective)
-        assert score / climb.UNIT == pytest.approx(expected, abs=1e-5)
+        assert score / UNIT == pytest.approx(expected, abs=1e-5)
 
 
 def test_lift_goes_by_rank():
@@ -107,15 +118,16 @@ def test_an_anchor_slides_along_its_floor(objective):
     ratios = np.geomspace(0.1, 10, 400)
     on_floor = np.column_stack((150 * ratios, 150 / ratios))
     anchor, floor = np.array([[100, 300]], np.float32), np.float32([150**2])
-    reached = climb.climb(table_of(sizes), anchor, objective, floor, 0.08, 80) / climb.UNIT
+    reached = climb.climb(table_of(sizes), anchor, objective, floor, 0.08, 80) / UNIT
     assert anchor.prod() == pytest.approx(150**2, rel=1e-3)
     assert reached > plain.scores(sizes, on_floor, objective).mean(axis=0).max() - 0.005
 
 
-def test_to_bits():
+def test_to_points():
     sizes = np.append(plain.random_sizes(100), [[1e-6, 0.016]], axis=0).astype(np.float32).T.copy()
     expected = np.maximum(sizes.astype(float).round(2), 0.01).astype(np.float32)
-    assert np.array_equal(compress.to_bits(sizes), expected.view(np.int32))
+    weights = np.arange(101, dtype=np.int32)
+    assert np.array_equal(compress.to_points(sizes, weights), points_of(expected.T.copy(), weights))
 
 
 def test_merge_on_grid():
@@ -127,7 +139,7 @@ def test_merge_on_grid():
     _, cell = np.unique(cells, axis=0, return_inverse=True)
     total = np.bincount(cell, weights)
     means = [np.bincount(cell, bits[:, side] * weights) // total for side in range(2)]
-    merged = compress.merge_on_grid(sizes.T.copy(), weights.copy())
+    merged = compress.mean_points(compress.merge_on_grid(sizes.T.copy(), weights.copy()))
     assert np.array_equal(merged, np.column_stack((*means, total)))
 
 
@@ -144,4 +156,5 @@ def test_split():
         side = np.ptp(group[:, :2], axis=0).argmax()
         under = group[:, side] <= mean(group)[side]
         groups += [group[under], group[~under]]
-    assert sorted(compress.split(points, 40).tolist()) == sorted(map(mean, groups))
+    found = compress.mean_points(compress.split(points, 40))
+    assert sorted(found.tolist()) == sorted(map(mean, groups))

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, sparse
 
 import anchorsmith
-from anchorsmith.engine.climb import IOU, fitness
+from anchorsmith.engine.score import IOU, fitness
 from support import plain
 
 

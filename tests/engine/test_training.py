@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from anchorsmith.augmentation import Augmentation
-from anchorsmith.engine.assignment import Assignment, Rule, Trainer
 from anchorsmith.engine.augment import training_boxes
-from anchorsmith.engine.climb import fitness
+from anchorsmith.engine.matching import Matcher
+from anchorsmith.engine.score import fitness
 from support import plain
 
 SIZES = plain.random_sizes(5000).clip(1, 470)
@@ -18,10 +18,10 @@ def seen(sizes, frame=(640, 480), classes=None, **augmentation):
     return training_boxes(np.float32(sizes).T.copy(), frames, classes, Augmentation(**augmentation))
 
 
-def within_reach(boxes, anchors, strides, rule):
+def within_reach(boxes, anchors, strides, on_grid):
     levels = np.repeat(np.int32(range(len(strides))), len(anchors) // len(strides))
-    trainer = Trainer(rule, levels, np.outer(strides, [1.0, 1.0]))
-    return Assignment(boxes, trainer).coverage(anchors).by_level
+    matcher = Matcher(boxes, on_grid, 0.5, levels, np.outer(strides, [1.0, 1.0]))
+    return matcher.coverage(anchors).by_level
 
 
 def test_without_augmentation_the_draws_are_the_boxes():
@@ -67,7 +67,7 @@ def test_a_mosaic_agrees_with_one_drawn_at_random():
 def test_reach_by_ratio():
     boxes, anchors = seen(SIZES), plain.random_sizes(3, seed=1).astype(float)
     expected = plain.scores(boxes.sizes.T, anchors, fitness(2)).any(axis=1)
-    assert np.array_equal(within_reach(boxes, anchors, [8], Rule(False, 0.5))[0], expected)
+    assert np.array_equal(within_reach(boxes, anchors, [8], on_grid=False)[0], expected)
 
 
 def test_reach_on_the_grid_is_that_of_every_anchor_in_every_cell():
@@ -83,5 +83,5 @@ def test_reach_on_the_grid_is_that_of_every_anchor_in_every_cell():
         )
     assert 0.1 < (best > 0.5).mean() < 0.9
     assert np.array_equal(
-        within_reach(boxes, anchors, [16, 64], Rule(True, 0.5)).any(axis=0)[::50], best > 0.5
+        within_reach(boxes, anchors, [16, 64], on_grid=True).any(axis=0)[::50], best > 0.5
     )

@@ -16,7 +16,7 @@ from anchorsmith.dataset.boxes import from_array
 from anchorsmith.pipeline import stages
 from anchorsmith.pipeline.reading import read
 from anchorsmith.spec.resolve import resolve
-from anchorsmith.tasks.base import Inputs, module_of
+from anchorsmith.tasks.base import Inputs, next_searches
 from anchorsmith.v1.service_pb2_grpc import AnchorServiceStub
 from support.datasets import pictures, write, write_voc
 from support.stack import free_port, until
@@ -169,7 +169,7 @@ def test_units_are_sized_by_their_cost(anchors, restarts, most):
     spec = resolve(v1.Spec(anchors=anchors, restarts=restarts))
     sizes = np.random.default_rng(0).uniform(5, 600, (5000, 2))
     inputs = Inputs(spec, [], from_array(sizes, spec))
-    units = stages.units(module_of(spec).searches(inputs))
+    units = stages.units(next_searches(inputs, {}))
     counts = [sum(each.end - each.first for each in unit) for unit in units]
     assert sum(counts) == restarts
     assert most / 2 <= max(counts) <= most

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anchorsmith.engine.climb import IOU
+from anchorsmith.engine.score import IOU
 
 
 def iou(sizes, anchors):

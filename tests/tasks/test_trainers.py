@@ -8,7 +8,7 @@ import pytest
 
 import anchorsmith
 from anchorsmith.detectors.profiles import PROFILES
-from anchorsmith.engine.climb import IOU, fitness
+from anchorsmith.engine.score import IOU, fitness
 from anchorsmith.results.phrases import missed
 from support import plain
 from support.configs import DARKNET_CFG, MODEL_YAML
@@ -141,3 +141,9 @@ def test_a_box_under_min_pos_iou_is_missed_and_not_weakly_matched():
     assert not anchorsmith.check(sizes, detector="torchvision").checked.metrics.HasField(
         "unassigned"
     )
+
+
+def test_one_ratio_can_be_fitted_to_whole_scales():
+    sizes = plain.random_sizes(300) * (1, 2)
+    result = anchorsmith.fit(sizes, detector="tensorflow", ratios=1)
+    assert result.message.aspect_ratios == pytest.approx([2], rel=0.25)

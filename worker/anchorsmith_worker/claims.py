@@ -29,6 +29,12 @@ class Claim:
     home: str
     """Where a relative path starts if there is no token."""
 
+    @property
+    def is_from_long_queue(self) -> bool:
+        """Whether the job is large, or its project has a backlog. `lua/ledger.lua` decides that."""
+        _release, kind, *_ = self.queue.split(":")
+        return kind == "long"
+
 
 class Claims:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:

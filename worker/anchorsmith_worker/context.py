@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from anchorsmith import v1
 from anchorsmith.dataset import codec, upload
@@ -18,7 +18,7 @@ from anchorsmith.spec import names
 from anchorsmith.spec.resolve import resolve
 from anchorsmith.storage.locate import Locator
 from anchorsmith.storage.roots import roots_for
-from anchorsmith.tasks.base import Inputs
+from anchorsmith.tasks.base import Inputs, Postponed
 from anchorsmith_worker.caches import ProjectCache, cached_outcome
 from anchorsmith_worker.claims import Claim
 from anchorsmith_worker.pins import versions_of
@@ -68,7 +68,8 @@ class UnitContext:
             yield codec.decode(data, shape)
 
     def search(self, name: str) -> Search:
-        return stages.with_tables(name, self.one(f"search:{name}", Search), lambda: self.inputs)
+        shape: Any = Search | Postponed
+        return stages.prepared(self.one(f"search:{name}", shape), lambda: self.inputs)
 
     def cached_outcome(self, cache_key: str) -> v1.Job | None:
         return cached_outcome(self._database, self._project, cache_key)

@@ -11,7 +11,7 @@ from redis import RedisError
 
 from anchorsmith.errors import AnchorsmithError, InputError, Reason, ServiceError
 from anchorsmith.jobstore.unit import Unit, task_name
-from anchorsmith.pipeline.stages import warm_up
+from anchorsmith.pipeline.local import warm_up
 from anchorsmith.storage.roots import Roots
 from anchorsmith_worker.celery import app, database, ledger, settings
 from anchorsmith_worker.claims import Claim, Claims

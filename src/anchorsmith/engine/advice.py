@@ -1,165 +1,162 @@
-"""One restart of a search for a detector, and the choice among what the restarts find.
+"""The method that repairs a detector's anchors, or fits its scales and ratios.
 
-The methods work on tables of compressed boxes, which know nothing of classes. So each restart tries
-its findings on all the training boxes. If the best would cost some class or band of sizes boxes,
-the lost boxes join the tables with extra weight, and the restart searches again.
+A restart goes in rounds. In each, `replacing` or `crossed` proposes some sets, working on tables
+that know nothing of classes. Their shortlist is then tried on all the training boxes. If a set that
+would be chosen costs some class or band of sizes boxes, those boxes join the tables with extra
+weight, and there is another round. The restart chooses among the trials of all its rounds.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from anchorsmith.arrays import F32, F64, Mask
-from anchorsmith.engine import crossed, replacing
-from anchorsmith.engine.assignment import Assignment
-from anchorsmith.engine.climb import UNIT
-from anchorsmith.engine.compress import LANES, Table, compress, whole_weights
-from anchorsmith.engine.gains import (
-    BY_BAND,
-    BY_CLASS,
-    Coverage,
-    harmed,
-    is_harmless,
-    is_worthwhile,
-    loses_none_overall,
-)
+from anchorsmith.engine import crossed, gains, replacing
+from anchorsmith.engine.compress import compress, whole_weights
+from anchorsmith.engine.gains import BY_BAND, BY_CLASS, Coverage
 from anchorsmith.engine.goal import Brief, Search
+from anchorsmith.engine.kernel import UNIT, WEIGHT
+from anchorsmith.engine.matching import Matcher
 from anchorsmith.engine.pattern import anchors_of
 
-CELLS_BY_RATIO, CELLS_ON_GRID = (256, 1024), (1024, 6144)
-"""Of the coarse and the fine table."""
+# The cells of the coarse and the fine table. By ratio, they are for each 18 anchors.
+CELLS_BY_RATIO = (256, 1024)
+CELLS_ON_GRID = (1024, 6144)
+
 STARTS = (6, 2, 2, 2, 2, 2)
-"""How many random starts each round of a restart has."""
+"""How many random starts each round has."""
+LOST_CELLS = 64
+"""How many cells each round adds for lost boxes."""
 LOST_WEIGHT = 0.04
 """The least share of the weight that lost boxes get in the second round. It doubles in each."""
 
 
 @dataclass(frozen=True)
-class Tried:
+class Trial:
     """Unknowns, and what their anchors do for all the training boxes."""
 
     unknowns: F64
     coverage: Coverage
+    changes: int
+    """How many anchors are new. All the scales and ratios together count as one."""
 
 
-def tables(assignment: Assignment, weights: F64, current: Coverage) -> list[Table]:
-    """The coarse and the fine table for a search that goes by reach."""
-    if assignment.trainer.rule.on_grid:
-        return [Table(_sample(assignment.table, weights, cells)) for cells in CELLS_ON_GRID]
-    # The few boxes that are out of reach decide, so they get as many cells as the rest.
-    cells = [count * -(-len(assignment.trainer.levels) // 18) for count in CELLS_BY_RATIO]
+def tables(matcher: Matcher, weights: F64, current: Coverage) -> list[F32]:
+    """Returns the coarse and the fine table, given a weight for each training box."""
+    if matcher.on_grid:
+        return [_sample(matcher.table, weights, cells) for cells in CELLS_ON_GRID]
+    # The few boxes that are missed now decide, so they get as many cells as all the rest.
+    cell_counts = [cells * math.ceil(len(matcher.levels) / 18) for cells in CELLS_BY_RATIO]
     halves = []
-    for part in (_is_served(current), ~_is_served(current)):
-        if part.any():
-            sizes = assignment.boxes.sizes.compress(part, axis=1)
-            share = weights[part].sum() / weights.sum()
-            compressed = compress(sizes, whole_weights(weights[part]), cells)
-            halves.append([_reweighted(table.columns, share) for table in compressed])
-    return [Table(np.hstack(same_size)) for same_size in zip(*halves, strict=True)]
+    for members in (current.is_served, ~current.is_served):
+        if members.any():
+            sizes = matcher.boxes.sizes.compress(members, axis=1)
+            share = weights[members].sum() / weights.sum()
+            compressed = compress(sizes, whole_weights(weights[members]), cell_counts)
+            halves.append([_reweighted(table, share) for table in compressed])
+    return [np.hstack(parts) for parts in zip(*halves, strict=True)]
 
 
 def restart(search: Search, random: np.random.Generator) -> tuple[F64, int]:
-    """Returns the unknowns that it would advise, and a score for ranking them."""
+    """Returns the unknowns that it chose, and their recall in fixed point."""
     brief = search.for_detector()
-    assignment = Assignment(brief.boxes, brief.trainer)
-    method = crossed if brief.terms.form.ratios else replacing
-    amended = search
-    at_start = [_try(brief.start, assignment, brief)] if brief.sparing else []
-    tried = list(at_start)
-    for number, starts in enumerate(STARTS):
-        found = [method.restart(amended, random)[0] for _ in range(starts)]
-        shortlist = method.conclude(amended, found)
-        latest = [_try(unknowns, assignment, brief) for unknowns in shortlist]
-        tried += latest
-        chosen = _choose(tried, brief)
-        # The sets that would be chosen, or would gain clearly more, if harm did not count.
-        tempting = [_sparing_choice([*at_start, chosen, *latest], brief)] if at_start else latest
-        tempting += [each for each in latest if is_worthwhile(chosen.coverage, each.coverage)]
-        lost = np.any([_lost_boxes(each.coverage, brief) for each in tempting], axis=0)
-        if not lost.any():
+    proposer = crossed if brief.valuation.formula.ratios else replacing
+    trials = [_try(brief.start, brief)] if brief.is_repair else []
+    lost_weight = LOST_WEIGHT
+    for starts in STARTS:
+        proposals = []
+        for _ in range(starts):
+            proposals += proposer.propose(search.coarse, brief.start, brief.valuation, random)
+        latest = [_try(unknowns, brief) for unknowns in proposer.shortlist(search, proposals)]
+        trials += latest
+        chosen = _choose(trials, brief)
+
+        wanted = latest
+        if brief.is_repair:
+            # If harm did not count, these would gain clearly more, or would be chosen.
+            wanted = [
+                each for each in latest if gains.is_worthwhile(chosen.coverage, each.coverage)
+            ]
+            wanted.append(_fewest_changes([trials[0], chosen, *latest]))
+        is_lost = np.any([_lost_boxes(each.coverage, brief) for each in wanted], axis=0)
+        if not is_lost.any():
             break
-        amended = _with_more_weight(amended, assignment, lost, LOST_WEIGHT * 2**number)
-    return chosen.unknowns, int(chosen.coverage.overall * UNIT)
+        search = _with_more_weight(search, brief.matcher, is_lost, lost_weight)
+        lost_weight *= 2
+    return chosen.unknowns, int(chosen.coverage.recall * UNIT)
 
 
-def conclude(search: Search, finalists: list[F64]) -> list[F64]:
-    """Returns the restarts' choices, with the one that is advised first."""
+def pick(search: Search, finalists: list[F64]) -> F64:
     brief = search.for_detector()
-    if not brief.sparing:
-        return finalists
-    assignment = Assignment(brief.boxes, brief.trainer)
-    tried = [_try(each, assignment, brief) for each in (brief.start, *finalists)]
-    return [_choose(tried, brief).unknowns]
+    if not brief.is_repair:
+        return finalists[0]
+    return _choose([_try(each, brief) for each in (brief.start, *finalists)], brief).unknowns
 
 
-def _try(unknowns: F64, assignment: Assignment, brief: Brief) -> Tried:
-    return Tried(unknowns, assignment.coverage(anchors_of(unknowns, brief.terms.form)))
+def _try(unknowns: F64, brief: Brief) -> Trial:
+    formula = brief.valuation.formula
+    anchors = anchors_of(unknowns, formula)
+    if formula.ratios:
+        changes = int(any(unknowns != brief.start))
+    else:
+        in_use = anchors_of(brief.start, formula).tolist()
+        changes = sum(anchor not in in_use for anchor in anchors.tolist())
+    return Trial(unknowns, brief.matcher.coverage(anchors), changes)
 
 
-def _choose(tried: list[Tried], brief: Brief) -> Tried:
-    """For a sparing search, the first of `tried` is the set that it started from."""
-    if not brief.sparing:
-        return max(tried, key=lambda each: each.coverage.overall)
-    harmless = [each for each in tried[1:] if is_harmless(brief.current, each.coverage)]
-    return _sparing_choice([tried[0], *harmless], brief)
+def _choose(trials: list[Trial], brief: Brief) -> Trial:
+    """In a repair, the first trial is of the anchors in use, and may be chosen too."""
+    if not brief.is_repair:
+        return max(trials, key=lambda each: each.coverage.recall)
+    in_use, *others = trials
+    harmless = [each for each in others if gains.is_harmless(brief.current, each.coverage)]
+    return _fewest_changes([in_use, *harmless])
 
 
-def _sparing_choice(tried: list[Tried], brief: Brief) -> Tried:
-    """Goes from the fewest changes to the most, and takes a set if each further one earns its
-    gain."""
-    chosen, *others = sorted(tried, key=lambda each: _changes(each, brief))
+def _fewest_changes(trials: list[Trial]) -> Trial:
+    """Returns the trial with the fewest changes, unless more gain enough for each further one."""
+    chosen, *others = sorted(trials, key=lambda each: each.changes)
     for each in others:
-        more = max(_changes(each, brief) - _changes(chosen, brief), 1)
-        if is_worthwhile(chosen.coverage, each.coverage, more):
+        more_changes = max(each.changes - chosen.changes, 1)
+        if gains.is_worthwhile(chosen.coverage, each.coverage, more_changes):
             chosen = each
     return chosen
 
 
-def _changes(tried: Tried, brief: Brief) -> int:
-    """How many anchors are new. All of a form's scales and ratios count as one."""
-    if brief.terms.form.ratios:
-        return int((tried.unknowns != brief.start).any())
-    old = brief.start.reshape(-1, 2).tolist()
-    return sum(anchor not in old for anchor in tried.unknowns.reshape(-1, 2).tolist())
-
-
 def _lost_boxes(coverage: Coverage, brief: Brief) -> Mask:
-    """The boxes whose loss keeps some anchors from being chosen."""
+    """Marks the training boxes whose loss keeps a set from being chosen."""
     current = brief.current
-    is_protected = np.full(current.seen.shape, not loses_none_overall(current, coverage))
-    if brief.sparing:
-        is_protected[harmed(current, coverage, BY_CLASS)] = True
-        is_protected[:, harmed(current, coverage, BY_BAND)] = True
-    is_lost = _is_served(current) & ~_is_served(coverage)
-    return np.asarray(is_lost & is_protected.ravel()[brief.boxes.groups])
+    # There is a flag for each class and band. A loss overall counts against all of them.
+    is_harmed = np.full(current.seen.shape, not gains.loses_none_overall(current, coverage))
+    if brief.is_repair:
+        is_harmed[gains.harmed(current, coverage, BY_CLASS)] = True
+        is_harmed[:, gains.harmed(current, coverage, BY_BAND)] = True
+    is_lost: Mask = current.is_served & ~coverage.is_served
+    is_lost &= is_harmed.take(brief.matcher.boxes.groups)
+    return is_lost
 
 
-def _with_more_weight(search: Search, assignment: Assignment, lost: Mask, least: float) -> Search:
-    weights = assignment.boxes.weights
-    share = min(max(2 * weights[lost].sum() / weights.sum(), least), 0.5)
-    added = _reweighted(_sample(assignment.table, weights * lost, LANES), share)
-    coarse, fine = (
-        Table(np.hstack((_reweighted(table.columns, 1 - share), added[: len(table.columns)])))
-        for table in (search.coarse, search.fine)
-    )
+def _with_more_weight(search: Search, matcher: Matcher, is_lost: Mask, least: float) -> Search:
+    """Adds a sample of the lost boxes to both tables, at twice their weight or at `least`."""
+    weights = matcher.boxes.weights
+    share = min(max(2 * weights[is_lost].sum() / weights.sum(), least), 0.5)
+    added = _reweighted(_sample(matcher.table, weights * is_lost, LOST_CELLS), share)
+    coarse = np.hstack((_reweighted(search.coarse, 1 - share), added))
+    fine = np.hstack((_reweighted(search.fine, 1 - share), added))
     return replace(search, coarse=coarse, fine=fine)
 
 
-def _is_served(coverage: Coverage) -> Mask:
-    assert coverage.by_level is not None
-    return np.asarray(coverage.by_level.any(axis=0))
-
-
 def _sample(table: F32, weights: F64, cells: int) -> F32:
-    """That many columns of equal weight, drawn evenly in proportion to `weights`."""
+    """Returns that many columns of equal weight, drawn evenly in proportion to `weights`."""
     totals = np.cumsum(weights)
-    drawn = np.searchsorted(totals, (np.arange(cells) + 0.5) / cells * totals[-1])
+    drawn = np.searchsorted(totals, np.arange(0.5, cells) / cells * totals[-1])
     sample: F32 = table.take(drawn, axis=1)
-    sample[2] = 1 / cells
+    sample[WEIGHT] = 1 / cells
     return sample
 
 
-def _reweighted(columns: F32, factor: float) -> F32:
-    scaled = columns.copy()
-    scaled[2] *= factor
+def _reweighted(table: F32, factor: float) -> F32:
+    scaled = table.copy()
+    scaled[WEIGHT] *= factor
     return scaled

@@ -1,71 +1,65 @@
 """The well-known methods, each as it is defined, on the exact sizes.
 
-Their coarse table holds every distinct size, with its count in the place of a share.
+- `kmeans-euclidean` is Lloyd's algorithm on widths and heights.
+- `kmeans-median`, `kmeans-area` and `kmeans++` give each box to the centre with the best IoU. A
+  centre then moves to the median of its boxes, to their mean weighted by area, or to their mean.
+- `evolve` is YOLOv5's: k-means on whitened sizes, then random mutations that raise fitness.
+
+Here the coarse table holds every distinct size, and its weights are counts.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from anchorsmith.arrays import F32, F64, I32, I64
 from anchorsmith.engine import climb, pairs
-from anchorsmith.engine.compress import Table
 from anchorsmith.engine.goal import Search
-from anchorsmith.engine.kernel import kernel
-from anchorsmith.engine.score import BLOCK, best_scores, table_score
+from anchorsmith.engine.kernel import HEIGHT, UNIT, WEIGHT, WIDTH, kernel
+from anchorsmith.engine.score import IOU, Objective, best_scores, fitness, table_score
 
-SMALLEST_SHIFT, MOST_ROUNDS = 1e-5, 100
+SMALLEST_SHIFT_PX = 1e-5
+MOST_ROUNDS = 100
 MOST_EUCLIDEAN_ROUNDS = 10_000
-EVOLVE_STARTS, GENERATIONS, EVOLVE_SMALLEST_PX = 30, 1000, 2.0
+EVOLVE_STARTS = 30
+EVOLVE_GENERATIONS = 1000
+EVOLVE_SMALLEST_PX = 2.0
 
 
 def restart(search: Search, random: np.random.Generator) -> tuple[F32, int]:
-    goal, table = search.goal, search.coarse.columns
+    goal = search.goal
+    table = search.coarse
+    counts = table[WEIGHT]
     if goal.method == "evolve":
-        anchors = evolve(table, goal.anchors, climb.fitness(goal.anchor_t), random)
+        anchors = evolve(table, goal.anchors, fitness(goal.anchor_t), random)
     elif goal.method == "kmeans++":
-        seeds = climb.seed(table, climb.IOU, random.random(goal.anchors)).astype(np.float64)
-        anchors = iou_kmeans(table, seeds, mean_update(table, table[2]))
+        seeds = climb.seed(table, IOU, random.random(goal.anchors)).astype(float)
+        anchors = iou_kmeans(table, seeds, partial(cluster_means, counts))
     else:
-        seeds = random_boxes(table, goal.anchors, random)
+        seeds = _random_sizes(table, goal.anchors, random)
         if goal.method == "kmeans-euclidean":
-            anchors = euclidean_kmeans(table, seeds)[0]
+            anchors, _ = euclidean_kmeans(table, seeds)
         elif goal.method == "kmeans-area":
-            anchors = iou_kmeans(table, seeds, mean_update(table, table.prod(axis=0)))
+            anchors = iou_kmeans(table, seeds, partial(cluster_means, table.prod(axis=0)))
         else:
-            anchors = iou_kmeans(table, seeds, median_update(table))
-    score = table_score(search.coarse, anchors, goal.objective) / table[2].sum(dtype=float)
-    return anchors.astype(np.float32), int(score * climb.UNIT)
+            orders = np.argsort(table[:WEIGHT], kind="stable")
+            anchors = iou_kmeans(table, seeds, partial(cluster_medians, orders))
+    score = table_score(table, anchors, goal.objective) / counts.sum(dtype=float)
+    return anchors.astype(np.float32), int(score * UNIT)
 
 
-def conclude(search: Search, finalists: list[F32]) -> list[F64]:
-    return [pairs.rounded(finalists[0], search.goal)]
+def pick(search: Search, finalists: list[F32]) -> F64:
+    return pairs.rounded(finalists[0], search.goal)
 
 
-Update = Callable[[I32, int], F64]
-"""From each size's cluster and the number of clusters to their centres; NaN for an empty one."""
-
-
-def mean_update(table: F32, weights: F32) -> Update:
-    return lambda owner, clusters: means(table, weights, owner, clusters)
-
-
-def median_update(table: F32) -> Update:
-    orders = np.argsort(table[:2], axis=1, kind="stable")
-    return lambda owner, clusters: medians(table, orders, owner, clusters)
-
-
-def random_boxes(table: F32, count: int, random: np.random.Generator) -> F64:
-    """Of distinct sizes, since two centres in one place would leave a cluster empty."""
-    odds = table[2].astype(float)
-    return table[:2, random.choice(len(odds), count, False, odds / odds.sum())].T.astype(float)
-
-
-def iou_kmeans(table: F32, centres: F64, update: Update) -> F64:
+def iou_kmeans(table: F32, centres: F64, centres_of: Callable[[F32, I32, int], F64]) -> F64:
+    """`centres_of` takes the table, each size's cluster and the number of clusters."""
     for _ in range(MOST_ROUNDS):
-        best, owner = best_scores(table, centres, climb.IOU)
-        before, centres = centres, _reseeded(update(owner, len(centres)), table, -best)
-        if np.abs(centres - before).max() < SMALLEST_SHIFT:
+        before = centres
+        ious, owners = best_scores(table, centres, IOU)
+        centres = _reseeded(centres_of(table, owners, len(centres)), table, -ious)
+        if np.abs(centres - before).max() < SMALLEST_SHIFT_PX:
             break
     return centres
 
@@ -73,92 +67,118 @@ def iou_kmeans(table: F32, centres: F64, update: Update) -> F64:
 def euclidean_kmeans(
     table: F32, centres: F64, power: int = 2, tolerance: float = 0.0
 ) -> tuple[F64, float]:
-    """The centres and their mean distance to that power, once it changes by `tolerance` at most."""
-    owner, squares = np.empty(table.shape[1], np.int32), np.empty(table.shape[1], np.float32)
-    error, total = np.inf, table[2].sum(dtype=float)
+    """Returns the centres and their error, which is the mean distance to that `power`.
+
+    It stops when a round changes the error by no more than `tolerance`.
+    """
+    counts = table[WEIGHT]
+    total = counts.sum(dtype=float)
+    error = np.inf
     for _ in range(MOST_EUCLIDEAN_ROUNDS):
-        nearest(table, centres.astype(np.float32, order="C"), squares, owner)
-        centres = _reseeded(means(table, table[2], owner, len(centres)), table, squares)
-        before, error = error, (squares ** (power / 2) * table[2]).sum(dtype=float) / total
+        before = error
+        squares, owners = _nearest(table, centres.astype(np.float32, order="C"))
+        centres = _reseeded(cluster_means(counts, table, owners, len(centres)), table, squares)
+        error = (squares ** (power / 2) * counts).sum(dtype=float) / total
         if abs(before - error) <= tolerance:
             break
     return centres, error
 
 
-def evolve(table: F32, count: int, objective: climb.Objective, random: np.random.Generator) -> F64:
-    """The best of several k-means runs on whitened sizes, then mutations that raise fitness."""
-    visible = (table[:2] >= EVOLVE_SMALLEST_PX).any(axis=0)
-    table = table.compress(visible, axis=1) if visible.sum() >= count else table
-    variances = np.cov(table[:2], aweights=table[2], ddof=0).diagonal()
+def evolve(table: F32, count: int, objective: Objective, random: np.random.Generator) -> F64:
+    is_visible = (table[:WEIGHT] >= EVOLVE_SMALLEST_PX).any(axis=0)
+    if is_visible.sum() >= count:
+        table = table.compress(is_visible, axis=1)
+    variances = np.cov(table[:WEIGHT], aweights=table[WEIGHT], ddof=0).diagonal()
     spread = np.where(variances > 1e-9, np.sqrt(variances), 1)
-    whitened = (table / np.append(spread, 1)[:, None]).astype(np.float32)
-    starts = (random_boxes(whitened, count, random) for _ in range(EVOLVE_STARTS))
-    runs = (euclidean_kmeans(whitened, start, 1, 1e-5) for start in starts)
-    return mutate(Table(table), min(runs, key=lambda run: run[1])[0] * spread, objective, random)
+    whitened = table.copy()
+    whitened[:WEIGHT] /= spread[:, None]
 
+    # These settings are those of SciPy's `kmeans`, which YOLOv5 calls.
+    runs = (
+        euclidean_kmeans(whitened, _random_sizes(whitened, count, random), power=1, tolerance=1e-5)
+        for _ in range(EVOLVE_STARTS)
+    )
+    centres, _ = min(runs, key=lambda centres_and_error: centres_and_error[1])
+    anchors = centres * spread
 
-def mutate(
-    table: Table, anchors: F64, objective: climb.Objective, random: np.random.Generator
-) -> F64:
-    """Nine sides in ten change in each generation, by normal noise of a random strength to 10%."""
     record = table_score(table, anchors, objective)
-    for _ in range(GENERATIONS):
+    for _ in range(EVOLVE_GENERATIONS):
+        # Nine sides in ten change, by normal noise of a random strength of up to 10%.
         noise = random.normal(0, 0.1 * random.random(), anchors.shape)
         factors = 1 + noise * (random.random(anchors.shape) < 0.9)
         mutant = np.maximum(anchors * factors.clip(0.3, 3), EVOLVE_SMALLEST_PX)
-        if (fitness := table_score(table, mutant, objective)) > record:
-            anchors, record = mutant, fitness
+        score = table_score(table, mutant, objective)
+        if score > record:
+            anchors = mutant
+            record = score
     return anchors
 
 
+def _random_sizes(table: F32, count: int, random: np.random.Generator) -> F64:
+    """Returns (count, 2) distinct sizes, since two centres in one place leave a cluster empty."""
+    odds = table[WEIGHT].astype(float)
+    cells = random.choice(len(odds), count, replace=False, p=odds / odds.sum())
+    return table[:WEIGHT, cells].T.astype(float)
+
+
 def _reseeded(centres: F64, table: F32, distances: F32) -> F64:
-    """An empty cluster starts again at the size that is furthest from its centre."""
-    if (empty := np.flatnonzero(np.isnan(centres[:, 0]))).size:
-        centres[empty] = table[:2, np.argsort(-distances, kind="stable")[: len(empty)]].T
+    """An empty cluster, whose centre is NaN, starts again at the size that is fitted worst."""
+    is_empty = np.isnan(centres[:, WIDTH])
+    if is_empty.any():
+        furthest = np.argsort(-distances, kind="stable")[: is_empty.sum()]
+        centres[is_empty] = table[:WEIGHT, furthest].T
     return centres
 
 
 @kernel
-def nearest(table: F32, centres: F32, squares: F32, owner: I32) -> None:
-    """Fill in each size's nearest centre and the squared distance to it."""
-    for start in range(0, len(owner), BLOCK):
-        span = slice(start, start + BLOCK)
-        widths, heights, least, holders = table[0][span], table[1][span], squares[span], owner[span]
-        least[:] = np.inf
-        for j in range(len(centres)):
-            a, b, index = centres[j, 0], centres[j, 1], np.int32(j)
-            for i in range(len(widths)):
-                square = (widths[i] - a) * (widths[i] - a) + (heights[i] - b) * (heights[i] - b)
-                before, holder = least[i], holders[i]
-                holders[i] = index if square < before else holder
-                least[i] = min(square, before)
+def _nearest(table: F32, centres: F32) -> tuple[F32, I32]:
+    """Returns each size's squared distance to its nearest centre, and which centre that is."""
+    squares = np.full(table.shape[1], np.inf, np.float32)
+    owners = np.empty(len(squares), np.int32)
+    for centre, (centre_w, centre_h) in enumerate(centres):
+        for i in range(len(squares)):
+            across = table[WIDTH, i] - centre_w
+            down = table[HEIGHT, i] - centre_h
+            square = across * across + down * down
+            least = squares[i]
+            owner = owners[i]
+            owners[i] = np.int32(centre) if square < least else owner
+            squares[i] = min(square, least)
+    return squares, owners
 
 
 @kernel
-def means(table: F32, weights: F32, owner: I32, clusters: int) -> F64:
-    sums, totals = np.zeros((clusters, 2)), np.zeros((clusters, 1))
-    for i in range(len(owner)):
-        j, weight = np.uint32(owner[i]), np.float64(weights[i])
-        sums[j, 0] += weight * table[0, i]
-        sums[j, 1] += weight * table[1, i]
-        totals[j, 0] += weight
+def cluster_means(weights: F32, table: F32, owners: I32, clusters: int) -> F64:
+    """Returns (clusters, 2), with NaN for an empty cluster."""
+    sums = np.zeros((clusters, 2))
+    totals = np.zeros((clusters, 1))
+    for i in range(len(owners)):
+        owner = np.uint32(owners[i])
+        weight = np.float64(weights[i])
+        sums[owner, WIDTH] += weight * table[WIDTH, i]
+        sums[owner, HEIGHT] += weight * table[HEIGHT, i]
+        totals[owner, 0] += weight
     return sums / totals
 
 
 @kernel
-def medians(table: F32, orders: I64, owner: I32, clusters: int) -> F64:
-    """`orders` sorts the widths, and the heights. Between two middle values lies their mean."""
+def cluster_medians(orders: I64, table: F32, owners: I32, clusters: int) -> F64:
+    """Returns (clusters, 2), with NaN for an empty cluster.
+
+    The rows of `orders` sort the widths and the heights. Walking up a side, each cluster takes the
+    value at which half of its boxes are passed, or the mean of the two on either side of that.
+    """
     halves = np.zeros(clusters)
-    for i in range(len(owner)):
-        halves[owner[i]] += table[2, i] / 2
+    for i, owner in enumerate(owners):
+        halves[owner] += table[WEIGHT, i] / 2
     centres = np.full((clusters, 2), np.nan)
-    for side in range(2):
-        passed = np.zeros(clusters)
-        for i in orders[side]:
-            j, value = owner[i], table[side, i]
-            if passed[j] < halves[j]:
-                centres[j, side] = value
-            elif passed[j] == halves[j]:
-                centres[j, side] = (centres[j, side] + value) / 2
-            passed[j] += table[2, i]
+    for side, order in enumerate(orders):
+        to_go = halves.copy()
+        for i in order:
+            owner = owners[i]
+            if to_go[owner] > 0:
+                centres[owner, side] = table[side, i]
+            elif to_go[owner] == 0:
+                centres[owner, side] = (centres[owner, side] + table[side, i]) / 2
+            to_go[owner] -= table[WEIGHT, i]
     return centres

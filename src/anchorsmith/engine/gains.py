@@ -1,7 +1,8 @@
 """The one rule for whether to change anchors. Every verdict comes from `should_replace`.
 
-New anchors must serve clearly more boxes, overall or in one class, and must cost no class and no
-band of sizes any. A closer fit alone does not count, since it has not reliably trained better.
+A change must be *worthwhile*: the new anchors serve clearly more boxes, overall or in one class. It
+must also be *harmless*: it costs no class and no band of sizes boxes. A closer fit alone does not
+count, since it has not reliably trained better.
 """
 
 from dataclasses import dataclass
@@ -23,13 +24,14 @@ BAND_LEEWAY = 0.005
 """The share that a band may still lose. Cropping leaves a few slivers of every size, and on WIDER
 FACE two more anchors had to change only to keep 0.1% of the medium boxes."""
 
-BY_BAND, BY_CLASS = 0, 1
-"""The axis to sum over, for each way to divide the boxes."""
+# The axis of a coverage to sum over, for each way to divide the boxes.
+BY_BAND = 0
+BY_CLASS = 1
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """What some anchors do for the boxes. Arrays are (classes, bands), in annotated boxes."""
+    """What some anchors do for the boxes. The counts are (classes, bands), in annotated boxes."""
 
     annotated: I64
     seen: F64
@@ -37,17 +39,23 @@ class Coverage:
     served: F64
     assigned: F64
     """Those that get an anchor at all, however poor."""
-    by_level: Mask | None = None
-    """(levels, n): whether each level serves each training box."""
+    by_level: Mask
+    """(levels, training boxes): whether that level serves that box. Empty with no detector."""
 
     @cached_property
-    def overall(self) -> float:
-        """The share of all boxes that are served."""
+    def recall(self) -> float:
+        """The share of all the boxes seen that are served."""
         return float(self.served.sum() / self.seen.sum())
 
-    def shares(self, by: int) -> F64:
+    @cached_property
+    def is_served(self) -> Mask:
+        """For each training box."""
+        return np.asarray(self.by_level.any(axis=0))
+
+    def recalls(self, by: int) -> F64:
         """The share that is served of each class, or of each band."""
-        return np.asarray(self.served.sum(axis=by) / np.maximum(self.seen.sum(axis=by), 1e-9))
+        shares: F64 = self.served.sum(by) / np.maximum(self.seen.sum(by), 1e-9)
+        return shares
 
 
 def should_replace(before: Coverage, after: Coverage) -> bool:
@@ -55,14 +63,16 @@ def should_replace(before: Coverage, after: Coverage) -> bool:
 
 
 def is_worthwhile(before: Coverage, after: Coverage, changes: int = 1) -> bool:
-    """Each of the `changes` must earn its gain."""
-    gain = after.overall - before.overall
-    total = before.annotated.sum()
-    if gain >= OVERALL_GAIN * changes and round(gain * total) >= min(FEWEST_BOXES, total / 2):
+    """Several `changes` must gain that many times as much."""
+    gain = after.recall - before.recall
+    boxes = before.annotated.sum()
+    if gain >= OVERALL_GAIN * changes and round(gain * boxes) >= min(FEWEST_BOXES, boxes / 2):
         return True
-    _, gained = _gains(before, after, BY_CLASS)
-    rescued = gained[helped_classes(before, after, changes)].sum()
-    return bool(gain > 0 and rescued > -gained[helped_classes(after, before)].sum())
+    # Otherwise, the classes that clearly gain must outweigh those that clearly lose.
+    _, boxes_gained = _gains(before, after, BY_CLASS)
+    won = boxes_gained[helped_classes(before, after, changes)].sum()
+    lost = -boxes_gained[helped_classes(after, before)].sum()
+    return bool(gain > 0 and won > lost)
 
 
 def is_harmless(before: Coverage, after: Coverage) -> bool:
@@ -71,27 +81,33 @@ def is_harmless(before: Coverage, after: Coverage) -> bool:
 
 
 def loses_none_overall(before: Coverage, after: Coverage) -> bool:
-    return bool(after.overall >= before.overall and after.assigned.sum() >= before.assigned.sum())
+    return bool(after.recall >= before.recall and after.assigned.sum() >= before.assigned.sum())
 
 
 def helped_classes(before: Coverage, after: Coverage, changes: int = 1) -> Indices:
-    """The classes that clearly gain, the most first. A dataset's only class is not singled out."""
-    gains, gained = _gains(before, after, BY_CLASS)
-    is_clear: Mask = (gains >= CLASS_GAIN * changes) & (np.rint(gained) >= FEWEST_BOXES)
-    is_clear &= np.count_nonzero(before.annotated.any(axis=BY_CLASS)) > 1
-    order = np.argsort(-gains, kind="stable")
-    return order[is_clear[order]]
+    """Returns the classes that clearly gain, the most first."""
+    recall_gained, boxes_gained = _gains(before, after, BY_CLASS)
+    is_helped = (recall_gained >= CLASS_GAIN * changes) & (np.rint(boxes_gained) >= FEWEST_BOXES)
+    # A dataset's only class is not singled out.
+    is_helped &= np.count_nonzero(before.annotated.any(BY_CLASS)) > 1
+    return _ranked(is_helped, -recall_gained)
 
 
 def harmed(before: Coverage, after: Coverage, by: int) -> Indices:
-    """The sizeable classes or bands that lose boxes, and any that lose many; the most first."""
-    gains, gained = _gains(before, after, by)
-    counts = (before.annotated.sum(axis=by) >= SIZEABLE) | (np.rint(-gained) >= FEWEST_BOXES)
-    order = np.argsort(gains, kind="stable")
-    return np.asarray(order[((gains < -BAND_LEEWAY * (by == BY_BAND)) & counts)[order]])
+    """Returns the sizeable classes or bands that lose, and any that lose many; the most first."""
+    recall_gained, boxes_gained = _gains(before, after, by)
+    leeway = BAND_LEEWAY if by == BY_BAND else 0
+    matters = (before.annotated.sum(by) >= SIZEABLE) | (np.rint(-boxes_gained) >= FEWEST_BOXES)
+    return _ranked(matters & (recall_gained < -leeway), recall_gained)
 
 
 def _gains(before: Coverage, after: Coverage, by: int) -> tuple[F64, F64]:
-    """What each class or band gains: as a share, and in annotated boxes."""
-    gains = after.shares(by) - before.shares(by)
-    return gains, gains * before.annotated.sum(axis=by)
+    """Returns what each class or band gains: in recall, and in annotated boxes."""
+    recall_gained = after.recalls(by) - before.recalls(by)
+    return recall_gained, recall_gained * before.annotated.sum(by)
+
+
+def _ranked(is_listed: Mask, keys: F64) -> Indices:
+    """Returns the listed places, by rising key."""
+    order = np.argsort(keys, kind="stable")
+    return order[is_listed[order]]

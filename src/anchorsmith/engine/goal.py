@@ -1,14 +1,12 @@
-"""What a search looks for, and what its restarts find."""
+"""What a search is given. It is all plain data, which one worker can hand to another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from anchorsmith.arrays import F64, Floats
-from anchorsmith.engine.assignment import Trainer
-from anchorsmith.engine.augment import TrainingBoxes
-from anchorsmith.engine.climb import IOU, Objective
-from anchorsmith.engine.compress import Table
+from anchorsmith.arrays import F32, F64
 from anchorsmith.engine.gains import Coverage
-from anchorsmith.engine.pattern import Terms
+from anchorsmith.engine.matching import Matcher
+from anchorsmith.engine.pattern import Valuation
+from anchorsmith.engine.score import IOU, Objective
 
 
 @dataclass(frozen=True)
@@ -19,8 +17,8 @@ class Goal:
     restarts: int = 1
     method: str = "climb"
     anchor_t: float = 4.0
-    """For the method that goes by fitness whatever the objective."""
-    floors: list[float] = field(default_factory=lambda: [0.0])
+    """For the method `evolve`, which goes by fitness whatever the objective."""
+    floors: tuple[float, ...] = (0.0,)
     """For each level, the least square root of an anchor's area."""
     whole_pixels: bool = False
 
@@ -29,15 +27,14 @@ class Goal:
 class Brief:
     """What a search for a detector needs beside its tables."""
 
-    trainer: Trainer
-    boxes: TrainingBoxes
-    terms: Terms
+    matcher: Matcher
+    valuation: Valuation
     start: F64
     """The unknowns of the anchors in use, or of ordinary ones if those cannot be a start."""
     current: Coverage
     """Of the anchors in use. The search must not fall behind it."""
-    sparing: bool
-    """Whether to change only what brings boxes within reach, and not to fit every anchor."""
+    is_repair: bool
+    """A *repair* changes only what serves more boxes. Any other search fits every anchor."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +42,14 @@ class Search:
     """All that a restart needs."""
 
     goal: Goal
-    coarse: Table
-    fine: Table
+    coarse: F32
+    fine: F32
     brief: Brief | None = None
+
+    @property
+    def restarts(self) -> int:
+        return self.goal.restarts
 
     def for_detector(self) -> Brief:
         assert self.brief, "this method is only for a detector"
         return self.brief
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """What one restart found."""
-
-    restart: int
-    score: int
-    """In fixed point."""
-    numbers: Floats
-    """Anchors, or whatever else its method makes them from."""

@@ -1,4 +1,4 @@
-"""How every kernel is compiled.
+"""How every kernel is compiled, and the constants that kernels share.
 
 There is no fastmath, and sums that steer the search are integer sums. Results then do not depend
 on the vector width of the processor, so a mixed fleet of workers gives one answer. Kernels are
@@ -12,11 +12,25 @@ from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+UNIT = np.float32(2**29)
+"""A score of 1 in fixed point. A weighted mean of scores then fits in an int32."""
+
+# A plain 0.0 would turn a whole loop to float64, which has half as many lanes in a vector.
+ZERO = np.float32(0)
+HALF = np.float32(0.5)
+ONE = np.float32(1)
+
+# The rows of sizes and of a table, and the columns of anchors. `table[:WEIGHT]` is the sizes.
+WIDTH = 0
+HEIGHT = 1
+WEIGHT = 2
 
 
 class _ForgivingCache(FunctionCache):
@@ -32,6 +46,7 @@ class _ForgivingCache(FunctionCache):
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compiles the function on its first call, and keeps the machine code on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # With nowhere to write, each process compiles for itself.
     with suppress(RuntimeError):

@@ -1,12 +1,11 @@
 """The pattern search that improves a detector's anchors, whatever form its config gives them.
 
-A config holds a few *unknowns*: widths and heights, or scales and aspect ratios. A `Form` says how
-anchors follow from them. The search steps one unknown up or down while that raises the anchors'
-*worth*, and halves the step when no move does. A box is worth most when it is within an anchor's
-reach, and a little more the closer the anchor fits.
+A `Formula` says how the anchors follow from the unknowns, and a `Valuation` what they are *worth*.
+A box is worth most when it is within an anchor's reach, and a little more the closer an anchor
+fits. The search steps an unknown up or down while that raises the weighted mean of those worths,
+and halves the step when no move does.
 
-`table` is as in `assignment`, with weights that add up to 1. `best` is (2, n): each box's reach,
-and its score by the objective where that is another.
+Tables are as in `matching`, with weights that add up to 1.
 """
 
 from typing import NamedTuple
@@ -14,133 +13,107 @@ from typing import NamedTuple
 import numpy as np
 
 from anchorsmith.arrays import F32, F64, I32, I64, Mask
-from anchorsmith.engine.assignment import HALF, Rule, extend_reach
-from anchorsmith.engine.climb import ONE, UNIT, ZERO, Objective, pair_score
-from anchorsmith.engine.kernel import kernel
+from anchorsmith.engine.kernel import HALF, HEIGHT, ONE, WEIGHT, WIDTH, ZERO, kernel
+from anchorsmith.engine.matching import extend_reach
+from anchorsmith.engine.score import pair_score, weighted_sum
 
 RAMP = 0.15
-"""Reach fades in over this share of the threshold, so that the search has a slope to follow."""
+"""Being in reach fades in over this share of the threshold, so that there is a slope to follow."""
 LAST_STEP = 0.02
 
+# The rows of `best`, which has what the best anchor so far does for each box.
+REACH = 0
+FIT = 1
 
-class Form(NamedTuple):
-    """Each side of an anchor is a factor times the powers of two unknowns."""
+
+class Formula(NamedTuple):
+    """Each side of an anchor is a factor times a power of each unknown. Most powers are 0."""
 
     factors: F64
-    """(k, 2)"""
-    sources: I64
-    """(k, 2, 2): the places of those two unknowns."""
+    """(anchors, 2)"""
     powers: F64
-    """(k, 2, 2)"""
+    """(anchors, 2, unknowns)"""
     longest: F64
     """The width and the height that an anchor is cut to."""
     grain: float
     """Sides are rounded to multiples of this."""
     short_sides: F64
-    """(k, 2): the shorter side of an anchor that moves is at least the first, and under the
+    """(anchors, 2): the shorter side of an anchor that moves is at least the first, and under the
     second."""
     limits: F64
-    """(unknowns, 3): the least and the greatest value of each, and how many steps it has in 1."""
+    """(unknowns, 3): the least value, the greatest, and the *ticks* in 1. A new value is a whole
+    number of ticks."""
     follows: Mask
     """Whether each unknown must stay above the one before."""
     ratios: int
     """How many of the unknowns, at the end, are aspect ratios. 0 for widths and heights."""
 
 
-class Terms(NamedTuple):
+class Valuation(NamedTuple):
     """All that the worth of some unknowns depends on, beside the boxes."""
 
-    form: Form
+    formula: Formula
     levels: I32
-    rule: Rule
-    objective: Objective
+    on_grid: bool
+    threshold: float
+    """These three are those of the `Matcher`."""
+    fit_is_reach: bool
+    """Whether the objective is the score that reach goes by. If not, it is the other score."""
     reach_weight: float
     """The part of a box's worth that is for being within reach. The rest is for a close fit."""
 
 
-@kernel
-def side_of(unknowns: F64, form: Form, anchor: int, axis: int) -> float:
-    side = form.factors[anchor, axis]
-    for term in range(2):
-        if form.powers[anchor, axis, term]:
-            side *= unknowns[form.sources[anchor, axis, term]] ** form.powers[anchor, axis, term]
-    return float(np.rint(min(side, form.longest[axis]) / form.grain) * form.grain)
+def anchors_of(unknowns: F64, formula: Formula) -> F64:
+    """Returns (anchors, 2). Widths and heights are handed back exactly as they are."""
+    if not formula.ratios:
+        return unknowns.reshape(-1, 2)
+    return _all_sides(unknowns, formula).round(2)
 
 
 @kernel
-def add_anchors(table: F32, unknowns: F64, terms: Terms, anchors: I64, best: F32) -> bool:
-    """Raises `best` to what these anchors give. Returns whether their shorter sides are allowed."""
-    widths, heights, fit = table[0], table[1], best[1]
-    is_allowed = True
-    for anchor in anchors:
-        a = np.float32(side_of(unknowns, terms.form, anchor, 0))
-        b = np.float32(side_of(unknowns, terms.form, anchor, 1))
-        is_allowed &= (
-            terms.form.short_sides[anchor, 0] <= min(a, b) < terms.form.short_sides[anchor, 1]
-        )
-        extend_reach(table, a, b, terms.levels[anchor], terms.rule.on_grid, best[0])  # type: ignore[arg-type]
-        if terms.objective.by_ratio == terms.rule.on_grid:
-            for i in range(len(fit)):
-                fit[i] = max(fit[i], pair_score(widths[i], heights[i], a, b, terms.objective))  # type: ignore[arg-type]
-    return is_allowed
-
-
-@kernel
-def box_worths(best: F32, terms: Terms, reach_weight: float, worths: F32) -> None:
-    """Fills in the worth of each box, from 0 to 1."""
-    reach = best[0]
-    fit = best[1] if terms.objective.by_ratio == terms.rule.on_grid else reach
-    threshold = np.float32(terms.rule.threshold)
-    slope = np.float32(1 / (RAMP * threshold))
-    for i in range(len(reach)):
-        reached = min(max((reach[i] - threshold) * slope + HALF, ZERO), ONE)
-        worths[i] = np.float32(reach_weight) * reached + np.float32(1 - reach_weight) * fit[i]
-
-
-@kernel
-def weighted_sum(weights: F32, worths: F32) -> int:
+def worth_of(table: F32, unknowns: F64, valuation: Valuation) -> int:
     """In fixed point."""
-    total = np.int32(0)
-    for i in range(len(weights)):
-        total = np.int32(total + np.int32(weights[i] * UNIT * worths[i]))
-    return int(total)
+    return weighted_sum(table[WEIGHT], box_worths(table, unknowns, valuation))
 
 
 @kernel
-def worths_of(table: F32, unknowns: F64, terms: Terms, reach_weight: float) -> F32:
-    """The worth of each box."""
+def box_worths(table: F32, unknowns: F64, valuation: Valuation) -> F32:
+    """Returns the worth of each cell, from 0 to 1."""
     best = np.zeros((2, table.shape[1]), np.float32)
-    add_anchors(table, unknowns, terms, np.arange(len(terms.levels)), best)
-    box_worths(best, terms, reach_weight, best[0])
-    return best[0]  # type: ignore[no-any-return]
+    _add_anchors(table, unknowns, valuation, np.arange(len(valuation.levels)), best)
+    return _worths(best, valuation)
 
 
 @kernel
-def worth_of(table: F32, unknowns: F64, terms: Terms, reach_weight: float) -> int:
-    return weighted_sum(table[2], worths_of(table, unknowns, terms, reach_weight))
+def improve(
+    table: F32, unknowns: F64, first: int, count: int, valuation: Valuation, step: float
+) -> int:
+    """Improves `count` unknowns from `first` in place, and returns the worth that they reach.
 
+    `step` is the share by which an unknown changes at first.
+    """
+    formula = valuation.formula
+    is_moving = np.array([each[:, first : first + count].any() for each in formula.powers])
+    moving = np.flatnonzero(is_moving)
+    # The other anchors are scored once, and not for each move.
+    resting = np.zeros((2, table.shape[1]), np.float32)
+    _add_anchors(table, unknowns, valuation, np.flatnonzero(~is_moving), resting)
+    record = _worth_with(table, unknowns, valuation, moving, resting)
 
-@kernel
-def move(table: F32, unknowns: F64, first: int, count: int, terms: Terms, step: float) -> int:
-    """Improves `count` unknowns from `first` in place, and returns the worth that they reach."""
-    form = terms.form
-    moving, resting = _split_anchors(form, first, count)
-    of_resting = np.zeros((2, table.shape[1]), np.float32)
-    add_anchors(table, unknowns, terms, resting, of_resting)
-    best = np.empty_like(of_resting)
-    record = _worth_with(table, unknowns, terms, moving, of_resting, best)
-    last_way = 0
+    # Each unknown has two moves, up and down. The move that gained last is tried first.
+    moves = 2 * count
+    last_move = 0
     while step >= LAST_STEP:
-        # There are two ways for each unknown. The one that gained last is tried first.
-        for turn in range(2 * count):
-            way = (last_way + turn) % (2 * count)
-            place = first + way // 2
+        for turn in range(moves):
+            move = (last_move + turn) % moves
+            place = first + move // 2
+            share = -step / (1 + step) if move % 2 else step
             before = unknowns[place]
-            if _take_step(unknowns, form, place, step if way % 2 == 0 else -step / (1 + step)):
-                reached = _worth_with(table, unknowns, terms, moving, of_resting, best)
-                if reached > record:
-                    record = reached
-                    last_way = way
+            if _take_step(unknowns, formula, place, share):
+                worth = _worth_with(table, unknowns, valuation, moving, resting)
+                if worth > record:
+                    record = worth
+                    last_move = move
                     break
             unknowns[place] = before
         else:
@@ -149,53 +122,75 @@ def move(table: F32, unknowns: F64, first: int, count: int, terms: Terms, step: 
 
 
 @kernel
-def _split_anchors(form: Form, first: int, count: int) -> tuple[I64, I64]:
-    """The anchors that depend on these unknowns, and the others."""
-    depends = np.zeros(len(form.factors), np.bool_)
-    for anchor, axis, term in np.ndindex(form.sources.shape):
-        is_among = first <= form.sources[anchor, axis, term] < first + count
-        depends[anchor] |= is_among and form.powers[anchor, axis, term] != 0
-    return np.flatnonzero(depends), np.flatnonzero(~depends)
+def _take_step(unknowns: F64, formula: Formula, place: int, share: float) -> bool:
+    """Changes an unknown by that share, and by at least a tick. Returns whether that is allowed."""
+    least, most, ticks_in_one = formula.limits[place]
+    ticks = np.rint(unknowns[place] * ticks_in_one)
+    ticks += np.sign(share) * max(np.rint(ticks * abs(share)), 1)
+    unknowns[place] = ticks / ticks_in_one
+    for later in range(place, min(place + 2, len(unknowns))):
+        if formula.follows[later] and unknowns[later] <= unknowns[later - 1]:
+            return False
+    return bool(least <= unknowns[place] <= most)
 
 
 @kernel
-def _take_step(unknowns: F64, form: Form, place: int, share: float) -> bool:
-    """Changes an unknown by that share, and by at least its unit. Returns whether that is
-    allowed."""
-    units = np.rint(unknowns[place] * form.limits[place, 2])
-    units += np.sign(share) * max(np.rint(units * abs(share)), 1)
-    value = unknowns[place] = units / form.limits[place, 2]
-    if form.follows[place] and value <= unknowns[place - 1]:
-        return False
-    if place + 1 < len(unknowns) and form.follows[place + 1] and value >= unknowns[place + 1]:
-        return False
-    return bool(form.limits[place, 0] <= value <= form.limits[place, 1])
-
-
-@kernel
-def _worth_with(
-    table: F32, unknowns: F64, terms: Terms, moving: I64, of_resting: F32, best: F32
-) -> int:
-    """The worth of all anchors, or -1 if a moving one is not allowed. `best` is scratch space."""
-    source, target = of_resting.ravel(), best.ravel()
-    for i in range(len(source)):
-        target[i] = source[i]
-    if not add_anchors(table, unknowns, terms, moving, best):
+def _worth_with(table: F32, unknowns: F64, valuation: Valuation, moving: I64, resting: F32) -> int:
+    """Returns the worth of all the anchors, or -1 if a moving one is not allowed."""
+    best = resting.copy()
+    if not _add_anchors(table, unknowns, valuation, moving, best):
         return -1
-    box_worths(best, terms, terms.reach_weight, best[0])
-    return weighted_sum(table[2], best[0])
-
-
-def anchors_of(unknowns: F64, form: Form) -> F64:
-    """(k, 2). Widths and heights are handed back exactly as they are."""
-    if not form.ratios:
-        return unknowns.reshape(-1, 2)
-    return _sides_of(unknowns, form).round(2)
+    return weighted_sum(table[WEIGHT], _worths(best, valuation))
 
 
 @kernel
-def _sides_of(unknowns: F64, form: Form) -> F64:
-    sides = np.empty_like(form.factors)
+def _add_anchors(table: F32, unknowns: F64, valuation: Valuation, anchors: I64, best: F32) -> bool:
+    """Raises `best` to what these anchors give. Returns whether their shorter sides are allowed."""
+    formula = valuation.formula
+    on_grid = valuation.on_grid
+    fit = best[FIT]
+    is_allowed = True
+    for anchor in anchors:
+        w: float = np.float32(_side(unknowns, formula, anchor, WIDTH))  # type: ignore[assignment]
+        h: float = np.float32(_side(unknowns, formula, anchor, HEIGHT))  # type: ignore[assignment]
+        least, most = formula.short_sides[anchor]
+        is_allowed &= least <= min(w, h) < most
+        extend_reach(table, w, h, valuation.levels[anchor], on_grid, best[REACH])
+        if not valuation.fit_is_reach:
+            for i in range(len(fit)):
+                score = pair_score(table[WIDTH, i], table[HEIGHT, i], w, h, by_ratio=on_grid)
+                fit[i] = max(fit[i], score)
+    return is_allowed
+
+
+@kernel
+def _worths(best: F32, valuation: Valuation) -> F32:
+    reach = best[REACH]
+    fit = reach if valuation.fit_is_reach else best[FIT]
+    threshold = np.float32(valuation.threshold)
+    slope = np.float32(1 / (RAMP * threshold))
+    reach_weight = np.float32(valuation.reach_weight)
+    fit_weight = np.float32(1 - valuation.reach_weight)
+    worths: F32 = np.empty_like(reach)
+    for i in range(len(reach)):
+        in_reach = min(max((reach[i] - threshold) * slope + HALF, ZERO), ONE)
+        worths[i] = reach_weight * in_reach + fit_weight * fit[i]
+    return worths
+
+
+@kernel
+def _side(unknowns: F64, formula: Formula, anchor: int, axis: int) -> float:
+    side = formula.factors[anchor, axis]
+    for place, unknown in enumerate(unknowns):
+        power = formula.powers[anchor, axis, place]
+        if power:
+            side *= unknown**power
+    return float(np.rint(min(side, formula.longest[axis]) / formula.grain) * formula.grain)
+
+
+@kernel
+def _all_sides(unknowns: F64, formula: Formula) -> F64:
+    sides = np.empty_like(formula.factors)
     for anchor, axis in np.ndindex(sides.shape):
-        sides[anchor, axis] = side_of(unknowns, form, anchor, axis)
+        sides[anchor, axis] = _side(unknowns, formula, anchor, axis)
     return sides

@@ -1,4 +1,4 @@
-"""Fits all of a detector's widths and heights to its training boxes.
+"""The method that fits all of a detector's widths and heights to its training boxes.
 
 A restart first fits them as closely as it can. The closest anchors may miss more boxes than those
 in use, since rare sizes hardly count in a mean. In that case the anchors are moved, with more and
@@ -6,18 +6,13 @@ more weight on reach, until they miss no more. The weight then falls again, and 
 misses no more is kept.
 """
 
-from dataclasses import replace
-from operator import itemgetter
-
 import numpy as np
 
 from anchorsmith.arrays import F64
 from anchorsmith.engine import pairs, replacing
-from anchorsmith.engine.assignment import Assignment
-from anchorsmith.engine.climb import UNIT
 from anchorsmith.engine.gains import loses_none_overall
 from anchorsmith.engine.goal import Search
-from anchorsmith.engine.pattern import move
+from anchorsmith.engine.kernel import UNIT
 from anchorsmith.engine.score import table_score
 
 STARTS = 6
@@ -26,43 +21,48 @@ STEP = 0.16
 
 
 def restart(search: Search, random: np.random.Generator) -> tuple[F64, int]:
-    """Anchors that still miss more get a score under 0, by how many they miss."""
-    brief, goal = search.for_detector(), search.goal
-    assignment = Assignment(brief.boxes, brief.trainer)
-    found = sorted((pairs.restart(search, random) for _ in range(STARTS)), key=itemgetter(1))
-    (anchors,) = pairs.conclude(search, [found[-1][0]])
+    """Anchors that still miss more than those in use score under 0, by the share that they miss."""
+    brief = search.for_detector()
+    goal = search.goal
+    table = search.fine
 
-    def moved(slot: int, reach_weight: float) -> F64:
-        unknowns = anchors.flatten()
-        terms = brief.terms._replace(reach_weight=reach_weight)
-        move(search.fine.columns, unknowns, 2 * slot, 2, terms, STEP)
-        return pairs.rounded(unknowns.reshape(-1, 2), goal)
+    def moved(anchors: F64, slot: int, reach_weight: float) -> F64:
+        trial = anchors.copy()
+        valuation = brief.valuation._replace(reach_weight=reach_weight)
+        replacing.improve_anchor(table, trial.ravel(), slot, valuation, STEP)
+        return pairs.rounded(trial, goal)
 
-    def misses_no_more(anchors: F64) -> bool:
-        return loses_none_overall(brief.current, assignment.coverage(anchors))
+    def misses_more(anchors: F64) -> bool:
+        return not loses_none_overall(brief.current, brief.matcher.coverage(anchors))
 
-    tried = []
+    starts = [pairs.restart(search, random) for _ in range(STARTS)]
+    closest, _ = max(reversed(starts), key=lambda anchors_and_score: anchors_and_score[1])
+    anchors = pairs.pick(search, [closest])
+
+    weights_used = []
     for reach_weight in REACH_WEIGHTS:
-        if misses_no_more(anchors):
+        if not misses_more(anchors):
             break
-        tried.append(reach_weight)
+        weights_used.append(reach_weight)
         for slot in range(goal.anchors):
-            anchors = moved(slot, reach_weight)
-    if not misses_no_more(anchors):
+            anchors = moved(anchors, slot, reach_weight)
+
+    if misses_more(anchors):
         # No small move reaches a distant cluster, so anchors are replaced until it is served.
-        start = replace(brief, start=anchors.ravel())
-        chain, _ = replacing.restart(replace(search, coarse=search.fine, brief=start), random)
-        for unknowns in chain:
-            if misses_no_more(anchors := pairs.rounded(unknowns.reshape(-1, 2), goal)):
+        for unknowns in replacing.propose(table, anchors.ravel(), brief.valuation, random):
+            anchors = pairs.rounded(unknowns.reshape(-1, 2), goal)
+            if not misses_more(anchors):
                 break
-    if not misses_no_more(anchors):
-        return anchors, int((assignment.coverage(anchors).overall - 1) * UNIT)
-    for reach_weight in tried[::-1]:
+        else:
+            return anchors, int((brief.matcher.coverage(anchors).recall - 1) * UNIT)
+
+    for reach_weight in reversed(weights_used):
         for slot in range(goal.anchors):
-            if misses_no_more(trial := moved(slot, reach_weight / 2)):
+            trial = moved(anchors, slot, reach_weight / 2)
+            if not misses_more(trial):
                 anchors = trial
-    return anchors, int(table_score(search.fine, anchors, goal.objective) * UNIT)
+    return anchors, int(table_score(table, anchors, goal.objective) * UNIT)
 
 
-def conclude(search: Search, finalists: list[F64]) -> list[F64]:
-    return finalists
+def pick(search: Search, finalists: list[F64]) -> F64:
+    return finalists[0]

@@ -1,119 +1,147 @@
-"""Changes as few of a detector's widths and heights as it can, by replacing one anchor at a time.
+"""Proposes widths and heights for a repair, by replacing one anchor at a time.
 
-A new anchor is seeded as in k-means++, at a box that is badly served, and then moves in whole
-pixels. Several anchors are tried as the one to give way, and the best trial is kept. That is
-repeated while it brings more boxes within reach. So a restart gives a *chain* of sets: the anchors
-in use with one replaced, with two, and so on.
+An anchor's place in the list is its *slot*. A new anchor is seeded as in k-means++, at a box that
+is poorly served, and then moves in whole pixels. Several slots are tried for it, and the best trial
+is kept. That is repeated while it brings more boxes within reach. The outcome is a *chain* of sets:
+the anchors in use with one replaced, with two, and so on.
 """
 
 import numpy as np
 
-from anchorsmith.arrays import F32, F64, Indices, Mask
-from anchorsmith.engine.climb import UNIT, badly_served
-from anchorsmith.engine.goal import Brief, Search
-from anchorsmith.engine.kernel import kernel
-from anchorsmith.engine.pattern import Terms, move, worth_of, worths_of
+from anchorsmith.arrays import F32, F64, Indices
+from anchorsmith.engine.climb import draw_poor_cell
+from anchorsmith.engine.goal import Search
+from anchorsmith.engine.kernel import HEIGHT, UNIT, WEIGHT, WIDTH, kernel
+from anchorsmith.engine.pattern import Valuation, box_worths, improve, worth_of
 
-SLOTS_TRIED, SLOTS_SETTLED = 9, 4
-FIRST_STEP, SETTLE_STEP, POLISH_STEP = 0.4, 0.2, 0.1
+SLOTS_TRIED = 9
+SLOTS_SETTLED = 4
+"""After each replacement, this many of the latest new anchors may move to make room."""
+FIRST_STEP = 0.4
+SETTLE_STEP = 0.2
+POLISH_STEP = 0.1
 LEAST_GAIN = int(0.001 * UNIT)
 
 
-def restart(search: Search, random: np.random.Generator) -> tuple[F64, int]:
-    brief, count = search.for_detector(), search.goal.anchors
-    orders = np.argsort(random.random((count, count)), axis=1)
-    draws = random.random((count, count))
-    return grow_chain(search.coarse.columns, brief.start, brief.terms, orders, draws)
+def propose(table: F32, start: F64, valuation: Valuation, random: np.random.Generator) -> list[F64]:
+    """Returns the unknowns of each set in one chain."""
+    shape = (len(valuation.levels),) * 2
+    slot_orders = np.argsort(random.random(shape))
+    by_reach = valuation._replace(reach_weight=1.0)
+    return _grow_chain(table, start, valuation, by_reach, slot_orders, random.random(shape))
 
 
-def conclude(search: Search, chains: list[F64]) -> list[F64]:
-    """Returns every set of the chains, the best first. The best of each length is also polished."""
-    brief, table = search.for_detector(), search.fine.columns
-    terms = brief.terms
-    distinct = {each.tobytes(): each for chain in chains for each in chain}.values()
+def shortlist(search: Search, proposals: list[F64]) -> list[F64]:
+    """Returns each distinct proposal, the best first.
+
+    Of those that replace equally many anchors, the best is also listed in a polished form.
+    """
+    brief = search.for_detector()
+    valuation = brief.valuation
+    distinct = {each.tobytes(): each for each in proposals}.values()
     listed = []
-    lengths = set()
-    for unknowns in sorted(distinct, key=lambda u: -worth_of(table, u, terms, terms.reach_weight)):
-        changed = np.flatnonzero((unknowns != brief.start).reshape(-1, 2).any(axis=1))
-        if len(changed) not in lengths:
-            lengths.add(len(changed))
+    counts_seen = set()
+    for unknowns in sorted(distinct, key=lambda each: -worth_of(search.fine, each, valuation)):
+        new_slots = np.flatnonzero((unknowns != brief.start).reshape(-1, 2).any(axis=1))
+        if len(new_slots) not in counts_seen:
+            counts_seen.add(len(new_slots))
             polished = unknowns.copy()
-            for slot in changed.tolist():
-                move(table, polished, 2 * slot, 2, terms, POLISH_STEP)
+            for slot in new_slots.tolist():
+                improve_anchor(search.fine, polished, slot, valuation, POLISH_STEP)
             listed.append(polished)
         listed.append(unknowns)
-    in_order = [_in_order(unknowns, search) for unknowns in listed]
-    return [u for u in in_order if _levels_rise(u, brief) or not _levels_rise(brief.start, brief)]
+
+    # Anchors rise in area: within each level if the levels have floors, and otherwise overall.
+    levels = valuation.levels
+    sections = levels * any(search.goal.floors)
+    must_rise = levels_rise(brief.start.reshape(-1, 2), levels)
+    in_order = []
+    for unknowns in listed:
+        anchors = unknowns.reshape(-1, 2)
+        anchors = anchors[np.lexsort((anchors.prod(axis=1), sections))]
+        if levels_rise(anchors, levels) or not must_rise:
+            in_order.append(anchors.ravel())
+    return in_order
 
 
-def _in_order(unknowns: F64, search: Search) -> F64:
-    """Rising in area: within each level if the levels have floors, and otherwise overall."""
-    anchors = unknowns.reshape(-1, 2)
-    levels = search.for_detector().terms.levels * any(search.goal.floors)
-    return anchors[np.lexsort((anchors.prod(axis=1), levels))].ravel()
-
-
-def _levels_rise(unknowns: F64, brief: Brief) -> bool:
-    """YOLOv5 reverses the levels of a model whose anchors do not."""
-    areas = np.bincount(brief.terms.levels, unknowns.reshape(-1, 2).prod(axis=1))
-    return bool((np.diff(areas) > 0).all())
+def levels_rise(anchors: F64, levels: Indices) -> bool:
+    """YOLOv5 reverses the levels of a model whose anchors do not rise in area."""
+    return all(np.diff(np.bincount(levels, anchors.prod(axis=1))) > 0)
 
 
 @kernel
-def grow_chain(
-    table: F32, start: F64, terms: Terms, orders: Indices, draws: F64
-) -> tuple[F64, int]:
-    """Returns the chain, with a row of unknowns for each set, and the worth of its last set."""
-    count = len(terms.levels)
-    chain = np.empty((count, len(start)))
-    replaced = np.empty(count, np.int64)
-    is_new = np.zeros(count, np.bool_)
-    unknowns = start.copy()
-    record = worth_of(table, unknowns, terms, 1.0)
-    steps = 0
-    while steps < count and record + LEAST_GAIN < UNIT:
-        slot, trial = _best_replacement(table, unknowns, is_new, terms, orders[steps], draws[steps])
+def improve_anchor(table: F32, unknowns: F64, slot: int, valuation: Valuation, step: float) -> int:
+    """Moves one anchor's width and height in place, and returns the worth that they reach."""
+    return improve(table, unknowns, 2 * slot, 2, valuation, step)
+
+
+@kernel
+def _grow_chain(
+    table: F32,
+    unknowns: F64,
+    valuation: Valuation,
+    by_reach: Valuation,
+    slot_orders: Indices,
+    draws: F64,
+) -> list[F64]:
+    """Trials compete by `valuation`, but the chain grows only while it gains `by_reach` alone.
+
+    For each replacement, `slot_orders` has the order in which to try the slots, and `draws` has a
+    uniform number for each slot.
+    """
+    chain = []
+    slots = np.empty(len(draws), np.int64)
+    record = worth_of(table, unknowns, by_reach)
+    for done, slot_order in enumerate(slot_orders):
+        if record + LEAST_GAIN >= UNIT:
+            break
+        replaced = slots[:done]
+        slot, unknowns = _replace_one(table, unknowns, replaced, valuation, slot_order, draws[done])
         if slot < 0:
             break
-        for earlier in replaced[max(steps - SLOTS_SETTLED, 0) : steps]:
-            move(table, trial, 2 * earlier, 2, terms, SETTLE_STEP)
-        reached = worth_of(table, trial, terms, 1.0)
-        if reached < record + LEAST_GAIN:
+        for earlier in replaced[-SLOTS_SETTLED:]:
+            improve_anchor(table, unknowns, earlier, valuation, SETTLE_STEP)
+        worth = worth_of(table, unknowns, by_reach)
+        if worth < record + LEAST_GAIN:
             break
-        unknowns = trial
-        record = reached
-        replaced[steps] = slot
-        is_new[slot] = True
-        for place in range(len(start)):
-            chain[steps, place] = unknowns[place]
-        steps += 1
-    # A short chain that gains as much is the better one.
-    return chain[:steps], worth_of(table, unknowns, terms, terms.reach_weight) - steps * LEAST_GAIN
+        record = worth
+        slots[done] = slot
+        chain.append(unknowns)
+    return chain
 
 
 @kernel
-def _best_replacement(
-    table: F32, unknowns: F64, is_new: Mask, terms: Terms, order: Indices, draws: F64
+def _replace_one(
+    table: F32,
+    unknowns: F64,
+    replaced: Indices,
+    valuation: Valuation,
+    slot_order: Indices,
+    draws: F64,
 ) -> tuple[int, F64]:
-    """Returns the slot whose replacement is worth most, or -1, and the unknowns with it
-    replaced."""
-    worths = worths_of(table, unknowns, terms, terms.reach_weight)
+    """Returns the slot whose replacement is worth most, or -1, and new unknowns with it."""
+    worths = box_worths(table, unknowns, valuation)
     weights = np.empty_like(worths)
-    best_slot, best_trial, record, tried = -1, unknowns, -1, 0
-    for slot in order:
-        if is_new[slot] or tried == SLOTS_TRIED:
+    best = (-1, unknowns)
+    record = -1
+    tried = 0
+    for slot in slot_order:
+        if slot in replaced or tried == SLOTS_TRIED:
             continue
-        least, most = terms.form.short_sides[slot, 0], terms.form.short_sides[slot, 1]
+        # Only a cell whose size is allowed in this slot can seed it.
+        least, most = valuation.formula.short_sides[slot]
         for i in range(len(weights)):
-            weights[i] = table[2, i] * (least <= np.rint(min(table[0, i], table[1, i])) < most)
-        cell = badly_served(weights, worths, draws[slot])
+            short_side = np.rint(min(table[WIDTH, i], table[HEIGHT, i]))
+            weights[i] = table[WEIGHT, i] * (least <= short_side < most)
+        cell = draw_poor_cell(weights, worths, draws[slot])
         if cell < 0:
             continue
         tried += 1
         trial = unknowns.copy()
-        trial[2 * slot] = np.rint(table[0, cell])
-        trial[2 * slot + 1] = np.rint(table[1, cell])
-        reached = move(table, trial, 2 * slot, 2, terms, FIRST_STEP)
-        if reached > record:
-            best_slot, best_trial, record = slot, trial, reached
-    return best_slot, best_trial
+        for side in (WIDTH, HEIGHT):
+            trial[2 * slot + side] = np.rint(table[side, cell])
+        worth = improve_anchor(table, trial, slot, valuation, FIRST_STEP)
+        if worth > record:
+            best = (slot, trial)
+            record = worth
+    return best

@@ -23,7 +23,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_WORKERS = 16
-FORK = "fork" if sys.platform == "linux" and hasattr(os, "fork") else None
+HAS_FORK = sys.platform == "linux" and hasattr(os, "fork")
 NEW_PROCESSES_FROM_SECONDS = 1.0
 """New interpreters take a part of this to start. Less work is done in the program itself."""
 KILLED = "a process that was reading files was killed, perhaps for lack of memory"
@@ -35,7 +35,8 @@ def in_threads(
     function: Callable[[T], R], items: Sequence[T]
 ) -> AbstractContextManager[Iterator[R]]:
     """For work that releases the GIL."""
-    if (workers := _workers(items)) < 2:
+    workers = _workers(items)
+    if workers < 2:
         return nullcontext(map(function, items))
     return _mapped(ThreadPoolExecutor(workers), function, items)
 
@@ -47,34 +48,39 @@ def in_processes(function: Callable[[T], R], items: Sequence[T]) -> Iterator[Ite
     The processes end with the work, so nothing is left for a later fork or an exit to trip over.
     A fork is quickest, but only safe in a program with one thread. Any other gets new interpreters.
     """
-    is_possible = _workers(items) > 1 and not multiprocessing.current_process().daemon
-    new_pool: Any = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(FORK))
+    # A daemon, such as a data loader's worker, may not have children.
+    is_parallel = _workers(items) > 1 and not multiprocessing.current_process().daemon
+    can_fork = HAS_FORK and threading.active_count() == 1
     done = []
-    if is_possible and (threading.active_count() > 1 or not FORK):
+    if is_parallel and not can_fork:
+        # The first item shows whether the rest are worth new interpreters.
         start = time.perf_counter()
-        done, items = [function(items[0])], items[1:]
+        done = [function(items[0])]
+        items = items[1:]
         is_long = (time.perf_counter() - start) * len(items) >= NEW_PROCESSES_FROM_SECONDS
-        is_possible = is_long and bool(sys.executable) and not hasattr(sys, "frozen")
-        new_pool = _new_interpreters
-    if not is_possible:
+        is_parallel = is_long and bool(sys.executable) and not hasattr(sys, "frozen")
+    if not is_parallel:
         yield chain(done, map(function, items))
         return
+
+    if can_fork:
+        new_pool: Any = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
+    else:
+        # Unlike the standard library's new interpreters, these do not run the user's script again.
+        import loky
+
+        new_pool = loky.ProcessPoolExecutor
+    # A process gets all the items as it starts, which costs a fork nothing, and then only places.
     pool = new_pool(_workers(items), initializer=_inherit, initargs=(function, items, os.getpid()))
     with _mapped(pool, _run_inherited, range(len(items))) as results:
         yield chain(done, results)
-
-
-def _new_interpreters(workers: int, **options: Any) -> Any:
-    """Unlike the standard library's, loky's do not run the user's script again."""
-    import loky
-
-    return loky.ProcessPoolExecutor(workers, **options)
 
 
 @contextmanager
 def _mapped(
     pool: Executor, function: Callable[[T], R], items: Sequence[T]
 ) -> Iterator[Iterator[R]]:
+    """Ends the pool afterwards, without the work that has not begun."""
     with pool:
         futures = []
         try:

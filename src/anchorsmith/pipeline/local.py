@@ -31,7 +31,7 @@ class InProcess(Verbs):
             from anchorsmith.dataset.boxes import from_array
             from anchorsmith.pipeline.reading import read
             from anchorsmith.storage.locate import Locator
-            from anchorsmith.tasks.base import Inputs, job_with_outcome, module_of
+            from anchorsmith.tasks.base import Inputs, job_with_outcome, module_of, next_searches
 
         locator = Locator(None)
 
@@ -50,41 +50,58 @@ class InProcess(Verbs):
             spec = resolve(to_spec("", options, task))
             inputs = Inputs(spec, [], from_array(source, spec))
         report(v1.Progress(stage=v1.Progress.COMPRESSING, total=1))
-        searches = module_of(spec).searches(inputs)
-        job = job_with_outcome(inputs, _solve(inputs, searches, report, {}) if searches else {})
-        if reuse := locator.seen.reuse():
+        solutions: Solutions = {}
+        while searches := next_searches(inputs, solutions):
+            solutions |= _solve(inputs, searches, report)
+        job = job_with_outcome(inputs, solutions)
+        reuse = locator.seen.reuse()
+        if reuse:
             job.progress.reuse.CopyFrom(reuse)
             if job.HasField("result"):
                 job.result.reuse.CopyFrom(reuse)
         return job
 
 
-def _solve(
-    inputs: "Inputs", searches: "Searches", report: OnProgress, earlier: "Solutions"
-) -> "Solutions":
-    from anchorsmith.pipeline import stages
-    from anchorsmith.pipeline.cores import in_threads
+def _solve(inputs: "Inputs", searches: "Searches", report: OnProgress) -> "Solutions":
+    from anchorsmith.pipeline import cores, stages
 
     def search_by_name(name: str) -> "Search":
-        return stages.with_tables(name, searches[name], lambda: inputs)
+        return stages.prepared(searches[name], lambda: inputs)
 
-    units, by_unit, best = stages.units(searches), [], 0.0
-    with in_threads(lambda unit: stages.run_unit(unit, search_by_name), units) as results:
-        for finalists in results:
+    units = stages.units(searches)
+    by_unit = []
+    best = 0.0
+    with cores.in_threads(lambda unit: stages.run_unit(unit, search_by_name), units) as results:
+        for done, finalists in enumerate(results, 1):
             by_unit.append(finalists)
-            best, stage = max(best, finalists[0].score or 0), v1.Progress.SEARCHING
-            report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
+            best = max(best, finalists[0].score or 0)
+            report(
+                v1.Progress(
+                    stage=v1.Progress.SEARCHING, done=done, total=len(units), best_score=best
+                )
+            )
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
-    solutions = earlier | stages.winners(search_by_name, by_unit)
-    later = stages.later_searches(inputs, solutions)
-    return _solve(inputs, later, report, solutions) if later else solutions
+    return stages.winners(search_by_name, by_unit)
+
+
+def warm_up(everything: bool = False) -> None:
+    """Loads the kernels of a fit, or all of them, and compiles those that are not cached yet."""
+    import numpy as np
+
+    # Some kernels run only on many boxes, and others only if the anchors in use miss some.
+    many = np.random.default_rng(0).uniform(1, 640, (60_000, 2))
+    thin = many[:64] / (1, 9)
+    fit(many, restarts=1)
+    for detector in ("yolov5", "tensorflow"):
+        fit(thin, restarts=1, detector=detector)
+    if everything:
+        fit(thin, method="kmeans-euclidean")
+        fit(thin, method="kmeans-median", ceiling=True)
 
 
 _here = InProcess()
-fit, inspect, check, sweep, compare = (
-    _here.fit,
-    _here.inspect,
-    _here.check,
-    _here.sweep,
-    _here.compare,
-)
+fit = _here.fit
+inspect = _here.inspect
+check = _here.check
+sweep = _here.sweep
+compare = _here.compare

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64
@@ -13,24 +13,39 @@ from anchorsmith.dataset.summary import summarise
 from anchorsmith.errors import InputError, invalid
 from anchorsmith.spec.tasks import task_of
 
+# These load numba, which `inspect` does not need and which takes longer than most of its jobs.
 if TYPE_CHECKING:
     from anchorsmith.engine.goal import Search
+    from anchorsmith.tasks.trainer import Trainer
 
-Searches = Mapping[str, "Search"]
+
+class Postponed(NamedTuple):
+    """A search whose tables are too large to keep. Each unit that runs it makes them anew."""
+
+    restarts: int
+    spec: bytes
+    """That of a fit to the job's first source."""
+
+
+Searches = Mapping[str, "Search | Postponed"]
 Solutions = dict[str, F64]
 """The unknowns that each search found, under its name."""
 
 
 class Inputs:
-    """A job's spec and boxes: a reading of each source, or the boxes of an array."""
+    """A job's spec and boxes: a reading of each source, or the boxes of an array.
+
+    What is made from them is kept, so that stages in one process share their work.
+    """
 
     def __init__(
         self, spec: v1.Spec, readings: list[Reading], array: InputBoxes | None = None
     ) -> None:
-        self.spec, self.readings = spec, readings
-        self.scorers: dict[int, Any] = {}
+        self.spec = spec
+        self.readings = readings
         self._summaries: dict[int, v1.Dataset] = {}
         self._boxes = {0: array} if array else {}
+        self._trainers: dict[int, Trainer] = {}
 
     def reading(self, source: int = 0) -> Reading:
         if source >= len(self.readings):
@@ -46,7 +61,7 @@ class Inputs:
         return self._summaries[source]
 
     def fault(self, source: int = 0) -> InputError | None:
-        """Why no anchors can be fitted to the source, if none can."""
+        """Returns why no anchors can be fitted to the source, if none can."""
         try:
             check_reading(self.reading(source), self.summary(source), self.spec)
         except InputError as error:
@@ -58,34 +73,41 @@ class Inputs:
             self._boxes[source] = self._scaled(source, self.spec)
         return self._boxes[source]
 
-    def boxes_for(self, spec: v1.Spec) -> InputBoxes:
-        """Those of the first source, at the input size of another spec."""
-        return self.boxes() if spec.size == self.spec.size else self._scaled(0, spec)
+    def trainer(self, source: int = 0) -> "Trainer":
+        if source not in self._trainers:
+            self._trainers[source] = self.trainer_for(self.spec, source)
+        return self._trainers[source]
+
+    def trainer_for(self, spec: v1.Spec, source: int = 0) -> "Trainer":
+        """Returns a new trainer, by a spec that may differ from the job's, as in a sweep."""
+        from anchorsmith.tasks.detector import DetectorTrainer
+        from anchorsmith.tasks.trainer import Trainer
+
+        is_same_size = spec.size == self.spec.size
+        boxes = self.boxes(source) if is_same_size else self._scaled(source, spec)
+        return DetectorTrainer(boxes, spec) if spec.detector else Trainer(boxes, spec)
 
     def _scaled(self, source: int, spec: v1.Spec) -> InputBoxes:
-        if fault := self.fault(source):
+        fault = self.fault(source)
+        if fault:
             raise fault
         return boxes_of(self.reading(source), self.summary(source), spec)
 
 
 class TaskModule(Protocol):
-    def searches(self, inputs: Inputs) -> Searches:
-        """Their restarts run in parallel. Progress shows the score of the first."""
+    """A task that fits no anchors needs only `outcome`."""
 
-    def later_searches(self, inputs: Inputs, solutions: Solutions) -> Searches:
-        """Those that start from what others found. Only a task that has any needs this."""
+    def searches(self, inputs: Inputs, solutions: Solutions) -> Searches:
+        """Returns the searches to run next, given what earlier ones found.
 
-    def search(self, inputs: Inputs, name: str) -> "Search | None":
-        """One that `searches` gave without its tables. Only a task that does so needs this."""
+        It is called until it returns none. Progress shows the score of the first.
+        """
 
     def outcome(self, inputs: Inputs, solutions: Solutions) -> Any:
-        """The message that the task returns."""
+        """Returns the task's message."""
 
     def relabel(self, outcome: Any, inputs: Inputs) -> None:
-        """Give a cached outcome of the same boxes this job's names of files and places.
-
-        Only a task that fits anchors is cached, so only such a task needs this.
-        """
+        """Gives a cached outcome of the same boxes this job's names of files and places."""
 
 
 def module_of(spec: v1.Spec) -> TaskModule:
@@ -93,6 +115,11 @@ def module_of(spec: v1.Spec) -> TaskModule:
     return module  # type: ignore[no-any-return]
 
 
+def next_searches(inputs: Inputs, solutions: Solutions) -> Searches:
+    spec = inputs.spec
+    return module_of(spec).searches(inputs, solutions) if task_of(spec).fits else {}
+
+
 def job_with_outcome(inputs: Inputs, solutions: Solutions) -> v1.Job:
-    outcome = module_of(inputs.spec).outcome(inputs, solutions)
-    return v1.Job(**{task_of(inputs.spec).outcome: outcome})
+    spec = inputs.spec
+    return v1.Job(**{task_of(spec).outcome: module_of(spec).outcome(inputs, solutions)})

@@ -1,4 +1,4 @@
-"""Scores given anchors against thresholds."""
+"""Scores the anchors in use against thresholds."""
 
 import numpy as np
 
@@ -6,48 +6,51 @@ from anchorsmith import v1
 from anchorsmith.engine.gains import BY_CLASS, FEWEST_BOXES
 from anchorsmith.errors import printable
 from anchorsmith.results.phrases import word_for_missed
-from anchorsmith.tasks.base import Inputs, Searches, Solutions
-from anchorsmith.tasks.dropped import notes_on_dropped
-from anchorsmith.tasks.scoring import breakdown, scorer_of
+from anchorsmith.tasks.base import Inputs, Solutions
+from anchorsmith.tasks.scores import breakdown
 
-
-def searches(inputs: Inputs) -> Searches:
-    return {}
+LEAST_TRAINED_SHARE = 0.5
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.Check:
-    boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
-    checked = scorer.current.baseline(scorer.current_title)
-    coverage = scorer.current.coverage
-    everything = "the training boxes" if spec.detector else "all boxes"
-    shares = [(everything, coverage.overall, "--min-bpr", spec.min_bpr)]
-    by_class = coverage.shares(BY_CLASS)
-    is_lacking = np.rint((1 - by_class) * coverage.annotated.sum(BY_CLASS)) >= FEWEST_BOXES
+    spec = inputs.spec
+    trainer = inputs.trainer()
+    current = trainer.current
+    checked = current.baseline(trainer.current_title)
+    failures = []
+
+    def check_recall(subject: str, recall: float, flag: str, least: float) -> None:
+        if recall < least:
+            failures.append(
+                f"{1 - recall:.2%} of {subject} are {word_for_missed(spec)}, and {flag} {least:g} "
+                f"allows {1 - least:.2%}"
+            )
+
+    coverage = current.coverage
+    check_recall(trainer.subject, coverage.recall, "--min-bpr", spec.min_bpr)
+    recalls = coverage.recalls(BY_CLASS)
+    boxes_missed = np.rint((1 - recalls) * coverage.annotated.sum(BY_CLASS))
     # A class that the trainer drops altogether says nothing of the anchors.
-    for place in np.flatnonzero(is_lacking & coverage.seen.any(BY_CLASS)):
-        if name := boxes.class_names[place]:
+    for label in np.flatnonzero((boxes_missed >= FEWEST_BOXES) & coverage.seen.any(BY_CLASS)):
+        name = trainer.boxes.class_names[label]
+        if name:
             subject = f'the boxes of the class "{printable(name)}"'
-            shares.append((subject, by_class[place], "--min-class-bpr", spec.min_class_bpr))
-    failures = [
-        f"{1 - share:.2%} of {subject} are {word_for_missed(spec)}, and {flag} {least:g} allows "
-        f"{1 - least:.2%}"
-        for subject, share, flag, least in shares
-        if share < least
-    ]
-    scores = (
-        ("the share that is large enough to train on", 1 - checked.metrics.dropped, 0.5),
-        ("mean IoU", checked.metrics.mean_iou, spec.min_iou),
-        ("fitness", checked.metrics.fitness, spec.min_fitness),
-    )
-    failures += [
-        f"{name} is {value:.4f}, under {least:g}" for name, value, least in scores if value < least
-    ]
+            check_recall(subject, recalls[label], "--min-class-bpr", spec.min_class_bpr)
+
+    metrics = checked.metrics
+    for name, value, least in (
+        ("the share that is large enough to train on", 1 - metrics.dropped, LEAST_TRAINED_SHARE),
+        ("mean IoU", metrics.mean_iou, spec.min_iou),
+        ("fitness", metrics.fitness, spec.min_fitness),
+    ):
+        if value < least:
+            failures.append(f"{name} is {value:.4f}, under {least:g}")
     return v1.Check(
         passed=not failures,
         failures=failures,
         checked=checked,
-        breakdown=breakdown(scorer.current, None),
-        dataset=boxes.dataset,
+        breakdown=breakdown(current, None),
+        dataset=trainer.boxes.dataset,
         spec=spec,
-        notes=notes_on_dropped(boxes, spec),
+        notes=trainer.notes_on_dropped(),
     )

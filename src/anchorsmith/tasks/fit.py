@@ -11,55 +11,59 @@ from anchorsmith.spec.levels import head_of
 from anchorsmith.spec.resolve import has_anchors_in_use
 from anchorsmith.tasks.base import Inputs, Searches, Solutions
 from anchorsmith.tasks.charts import charts, worst_boxes
-from anchorsmith.tasks.dropped import notes_on_dropped
-from anchorsmith.tasks.fitting import fitted, search_for
-from anchorsmith.tasks.scoring import breakdown, scorer_of
+from anchorsmith.tasks.scores import Scores, breakdown
 from anchorsmith.tasks.verdict import judge
 
+FIT = "fit"
+WITHOUT_FLOORS = "without floors"
+"""A second search, which shows how much of the score the levels' floors cost."""
 
-def searches(inputs: Inputs) -> Searches:
-    if not (search := search_for(scorer_of(inputs))):
+
+def searches(inputs: Inputs, solutions: Solutions) -> Searches:
+    if solutions:
         return {}
-    if inputs.spec.detector or not inputs.spec.by_level:
-        return {"fit": search}
-    return {
-        "fit": search,
-        "without floors": replace(search, goal=replace(search.goal, floors=[0.0])),
-    }
+    listed = inputs.trainer().searches(FIT)
+    if inputs.spec.by_level and not inputs.spec.detector:
+        search = listed[FIT]
+        listed[WITHOUT_FLOORS] = replace(search, goal=replace(search.goal, floors=(0.0,)))
+    return listed
 
 
 def outcome(inputs: Inputs, solutions: Solutions) -> v1.AnchorSet:
-    boxes, spec, scorer = inputs.boxes(), inputs.spec, scorer_of(inputs)
-    ours, current = fitted(scorer, solutions.get("fit")), scorer.current
+    spec = inputs.spec
+    trainer = inputs.trainer()
+    current = trainer.current
+    fitted = trainer.fitted(solutions.get(FIT))
     result = v1.AnchorSet(
-        levels=ours.levels(),
-        metrics=ours.metrics(),
-        baseline=current.baseline(scorer.current_title),
-        breakdown=breakdown(current, ours.scores),
-        charts=charts(current, ours.scores),
-        notes=ours.notes + notes_on_dropped(boxes, spec),
-        dataset=boxes.dataset,
+        levels=fitted.levels(),
+        metrics=fitted.overall(spec.ceiling),
+        baseline=current.baseline(trainer.current_title),
+        breakdown=breakdown(current, fitted),
+        charts=charts(current, fitted),
+        notes=[*fitted.notes, *trainer.notes_on_dropped()],
+        dataset=trainer.boxes.dataset,
         spec=spec,
         unit="image_px" if spec.resize == v1.Spec.NONE else "input_px",
         level_order="finest_first",
         algorithm_revision=ALGORITHM_REVISION,
         format_version=FORMAT_VERSION,
     )
-    if form := scorer.profile.form:
-        numbers = ours.unknowns.tolist()
-        result.aspect_ratios[:] = numbers[-spec.ratios :]
-        result.scales[:] = form.listed_scales(numbers[: -spec.ratios], head_of(spec))
-    if "without floors" in solutions:
-        unbound = scorer.scores(solutions["without floors"].reshape(-1, 2))
-        result.without_floors.CopyFrom(unbound.overall())
+    form = trainer.profile.form
+    if form:
+        assert fitted.unknowns is not None
+        unknowns = fitted.unknowns.tolist()
+        result.aspect_ratios[:] = unknowns[-spec.ratios :]
+        result.scales[:] = form.listed_scales(unknowns[: -spec.ratios], head_of(spec))
+    if WITHOUT_FLOORS in solutions:
+        free = Scores(trainer, solutions[WITHOUT_FLOORS].reshape(-1, 2))
+        result.without_floors.CopyFrom(free.overall())
     if has_anchors_in_use(spec):
-        result.verdict.CopyFrom(judge(current, ours.scores, f"the {whose(spec)}"))
+        result.verdict.CopyFrom(judge(current, fitted, f"the {whose(spec)}"))
     return result
 
 
 def relabel(result: v1.AnchorSet, inputs: Inputs) -> None:
-    boxes = inputs.boxes()
     result.spec.CopyFrom(inputs.spec)
-    result.dataset.CopyFrom(boxes.dataset)
+    result.dataset.CopyFrom(inputs.boxes().dataset)
     del result.charts.worst[:]
-    result.charts.worst.extend(worst_boxes(boxes, scorer_of(inputs).tally(Result(result).anchors)))
+    result.charts.worst.extend(worst_boxes(Scores(inputs.trainer(), Result(result).anchors)))

@@ -1,148 +1,165 @@
-"""Turns a spec and its detector's profile into the terms that the engine works with."""
+"""A trainer joins one set of boxes to one spec. It asks for a search, and it scores anchors.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+This is the plain case, with no detector: the boxes are taken as they were annotated, and the search
+fits them as closely as it can. `DetectorTrainer` adds what a real detector does to them.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from anchorsmith import v1
 from anchorsmith.arrays import F64, I32
-from anchorsmith.augmentation import Augmentation
-from anchorsmith.dataset.resize import tile_px
-from anchorsmith.detectors.forms import Levels
+from anchorsmith.dataset import choice
+from anchorsmith.dataset.boxes import InputBoxes
+from anchorsmith.detectors.forms import stock_ssd
 from anchorsmith.detectors.profiles import PROFILES, YOLOV5
-from anchorsmith.engine.assignment import Rule, Trainer
-from anchorsmith.engine.pattern import Form
+from anchorsmith.engine.gains import Coverage
+from anchorsmith.engine.goal import Goal, Search
+from anchorsmith.engine.replacing import levels_rise
+from anchorsmith.engine.score import BOXES, IOU, MATCHED, Tally, fitness, tally
+from anchorsmith.engine.search import prepare
+from anchorsmith.spec.keywords import spelling
 from anchorsmith.spec.levels import head_of
+from anchorsmith.tasks.scores import Scores
 
-MOST_RATIO = 100
-SMALLEST_SIDE_PX = 1.1
-"""torchvision would round a side of 1 px or less to nothing."""
-NEW_COORDS_GROWTH = 4.0
-
-
-def augmentation_of(spec: v1.Spec) -> Augmentation:
-    profile = PROFILES[spec.detector]
-    how = profile.augmentation
-    given: dict[str, Any] = {k: v for k, v in spec.hyperparameters.items() if hasattr(how, k)}
-    if (spread := spec.scale_jitter or given.get("scale")) is not None:
-        given["scale"] = 1 - spread, 1 + spread + profile.scale_surplus
-    how = replace(how, **given)
-    if spec.HasField("augment") and not spec.augment:
-        how = Augmentation(smallest_px=how.smallest_px, most_aspect=how.most_aspect)
-    window = (0, 0) if spec.resize == v1.Spec.SHORT_SIDE else (spec.size.width, spec.size.height)
-    return replace(how, window=window, tile=tile_px(spec))
+IDLE_SHARE = 0.005
+"""A level that is the best for less than this share of the boxes is idle."""
+CROWDED_SHARE = 0.5
 
 
-def trainer_of(spec: v1.Spec, strides: Sequence[int], anchors: int) -> Trainer:
-    """For a model with that many anchors on those strides."""
-    profile = PROFILES[spec.detector]
-    cells = np.outer(strides, [1.0, 1.0])
-    if profile.cells_fill_input:
-        size = np.array([spec.size.width, spec.size.height])
-        cells = size / np.ceil(size / cells)
-    return Trainer(
-        rule=Rule(bool(spec.match_iou), spec.match_iou or 1 / spec.anchor_t),
-        levels=levels_of(spec, anchors, len(strides)),
-        cells=cells,
-        mid_cell=profile.mid_cell,
-        least_iou=min(profile.least_iou, spec.match_iou),
-        best_anchor=profile.best_anchor and not spec.match_iou,
-        also_from_iou=spec.hyperparameters.get("iou_thresh", 1.0),
-        most_growth=NEW_COORDS_GROWTH * spec.hyperparameters.get("new_coords", 0),
-    )
+class Trainer:
+    subject = "all boxes"
+    """What recall is a share of, in words."""
 
+    def __init__(self, boxes: InputBoxes, spec: v1.Spec) -> None:
+        self.boxes = boxes
+        self.spec = spec
+        self.input_px = (spec.size.width, spec.size.height)
+        # With no detector, YOLOv5's stock anchors are the ones to compare with.
+        self.profile = PROFILES.get(spec.detector, YOLOV5)
+        family = "YOLOv5" if self.profile is YOLOV5 else spec.detector
+        self.current_title = "Current" if spec.current else f"{family} stock"
+        self._tallies: dict[bytes, Tally] = {}
 
-def levels_of(spec: v1.Spec, anchors: int, levels: int) -> I32:
-    """The level of each anchor. If they do not share out evenly, the finest level has fewer."""
-    if counts := PROFILES.get(spec.detector, YOLOV5).per_level:
-        return np.repeat(np.arange(levels, dtype=np.int32), counts)
-    from_coarsest = np.arange(anchors) * levels // anchors
-    return (levels - 1 - from_coarsest[::-1]).astype(np.int32)
+    @cached_property
+    def goal(self) -> Goal:
+        spec = self.spec
+        # The finest level has no floor.
+        floor_in_strides = spec.level_floor if spec.by_level else 0.0
+        return Goal(
+            anchors=spec.anchors,
+            objective=fitness(spec.anchor_t) if spec.objective == v1.Spec.RATIO else IOU,
+            anchor_t=spec.anchor_t,
+            seed=spec.seed,
+            restarts=spec.restarts,
+            method=spelling("method", spec.method),
+            floors=(0.0, *(floor_in_strides * stride for stride in spec.strides[1:])),
+            whole_pixels=bool(spec.detector),
+        )
 
+    @cached_property
+    def levels(self) -> I32:
+        """The level of each new anchor."""
+        return self.levels_of(self.spec.anchors, self.spec.levels)
 
-def level_floors(spec: v1.Spec) -> list[float]:
-    """How small a new anchor may be on each level."""
-    floor = spec.level_floor * spec.by_level
-    return [0.0, *(floor * stride for stride in spec.strides[1:])]
+    @cached_property
+    def current(self) -> Scores:
+        """Of the anchors in use."""
+        return Scores(self, self.listed_anchors())
 
+    def listed_anchors(self) -> F64:
+        """Returns those that the spec gives, or else the stock ones."""
+        form = self.profile.form
+        if self.spec.current:
+            return to_array(self.spec.current)
+        if form and form.ssd_ratios:
+            return np.vstack(stock_ssd(form, self.input_px))
+        return np.array(self.profile.stock)
 
-def form_of(spec: v1.Spec) -> Form:
-    """Finds what each unknown does to the anchors by raising it, alone, from 1 to e."""
-    profile = PROFILES[spec.detector]
-    count = len(ordinary_unknowns(spec))
-    factors = exact_anchors(np.ones(count), spec)
-    raised = np.exp(np.eye(count))
-    powers = np.stack([np.log(exact_anchors(each, spec) / factors) for each in raised], 2).round(6)
-    sources = np.argsort(-np.abs(powers), axis=2, kind="stable")[..., :2].copy()
+    def searches(self, name: str) -> dict[str, Search]:
+        """Returns the search for new anchors under that name, or nothing if none is needed."""
+        boxes = self.boxes
+        weights = choice.weights(boxes.sizes, boxes.classes, self.spec.weight)
+        return {name: prepare(boxes.sizes, weights, self.goal, self.spec.scale_jitter)}
 
-    short_sides = np.full((spec.anchors, 2), (SMALLEST_SIDE_PX, np.inf))
-    limits = np.full((count, 3), (1, np.inf, 1))
-    follows = np.zeros(count, bool)
-    if profile.form:
-        limits[: -spec.ratios, 2] = profile.form.steps_in_one
-        limits[-spec.ratios :, 1:] = MOST_RATIO, 1000
-        limits[:, 0] = 1 / limits[:, 2]
-        limits[-spec.ratios :, 0] = 1.1 if profile.form.both_ways else 1 / MOST_RATIO
-        follows[1:] = True
-        follows[-spec.ratios] = False
-    else:
-        short_sides[:, 0] = profile.augmentation.smallest_px // 1 + 1
-        if any(level_floors(spec)) and not spec.refit:
-            bounds = np.maximum([*level_floors(spec), np.inf], short_sides[0, 0])
-            short_sides = bounds[levels_of(spec, spec.anchors, spec.levels)[:, None] + [0, 1]]
-    return Form(
-        factors=factors,
-        sources=sources,
-        powers=np.take_along_axis(powers, sources, axis=2),
-        longest=longest_sides(spec),
-        grain=profile.grain,
-        short_sides=short_sides,
-        limits=limits,
-        follows=follows,
-        ratios=spec.ratios,
-    )
+    def fitted(self, unknowns: F64 | None) -> Scores:
+        """Scores the anchors to hand out, given what the search found."""
+        assert unknowns is not None, "with no detector there is always a search"
+        scores = Scores(self, unknowns.reshape(-1, 2))
+        return self._keep_idle_levels(scores) if self.spec.by_level else scores
 
+    def tally(self, anchors: F64) -> Tally:
+        """Kept, because the anchors handed out are often those in use."""
+        key = anchors.tobytes()
+        if key not in self._tallies:
+            boxes = self.boxes
+            spec = self.spec
+            self._tallies[key] = tally(
+                boxes.sizes, boxes.classes, anchors, spec.anchor_t, spec.match_iou
+            )
+        return self._tallies[key]
 
-def longest_sides(spec: v1.Spec) -> F64:
-    form = PROFILES[spec.detector].form
-    return np.array(
-        [spec.size.width, spec.size.height] if form and form.both_ways else [np.inf] * 2, float
-    )
+    def coverage(self, scores: Scores) -> Coverage:
+        """Every box is seen and assigned, and those that are matched are served."""
+        sums = scores.tally.sums
+        boxes = sums[..., BOXES]
+        seen = boxes.astype(float)
+        return Coverage(boxes, seen, sums[..., MATCHED].astype(float), seen, np.empty(0, bool))
 
+    def training_metrics(self, anchors: F64) -> v1.Metrics:
+        """Returns those that only a detector has."""
+        return v1.Metrics()
 
-def by_level(unknowns: F64, spec: v1.Spec) -> Levels:
-    """The anchors of a detector that takes scales and ratios, before any rounding."""
-    form = PROFILES[spec.detector].form
-    assert form
-    numbers = unknowns.tolist()
-    return form.anchors(numbers[: -spec.ratios], numbers[-spec.ratios :], head_of(spec))
+    def notes_on_dropped(self) -> list[str]:
+        return []
 
+    def levels_of(self, anchors: int, levels: int) -> I32:
+        """Returns each anchor's level. If they do not share out evenly, the finest has fewer."""
+        if self.profile.per_level:
+            return np.repeat(np.arange(levels, dtype=np.int32), self.profile.per_level)
+        return (np.arange(1, anchors + 1, dtype=np.int32) * levels - 1) // anchors
 
-def exact_anchors(unknowns: F64, spec: v1.Spec) -> F64:
-    return np.vstack(by_level(unknowns, spec)) if spec.ratios else unknowns.reshape(-1, 2)
+    def exact_anchors(self, unknowns: F64) -> F64:
+        """Returns the anchors that the unknowns give, before any cutting or rounding."""
+        form = self.profile.form
+        if not form:
+            return unknowns.reshape(-1, 2)
+        scales, ratios = np.split(unknowns, [-self.spec.ratios])
+        return np.vstack(form.anchors(scales.tolist(), ratios.tolist(), head_of(self.spec)))
 
-
-def ordinary_unknowns(spec: v1.Spec) -> F64:
-    """For a model whose own anchors cannot be the start. Widths and heights need no start."""
-    if not (form := PROFILES[spec.detector].form):
-        return np.ones(2 * spec.anchors)
-    ratios = 2 ** np.linspace(-1, 1, spec.ratios) if spec.ratios > 1 else [1]
-    return np.append(form.ordinary_scales(head_of(spec)), form.ssd_ratios or ratios).round(3)
-
-
-def unknowns_of(anchors: F64, form: Form) -> F64 | None:
-    """The unknowns that give these anchors, if the form can give them."""
-    if anchors.shape != form.factors.shape:
-        return None
-    if not form.ratios:
-        return anchors.ravel()
-    powers = (np.eye(len(form.limits))[form.sources] * form.powers[..., None]).sum(axis=2)
-    powers = powers.reshape(anchors.size, -1)
-    logs = np.log(anchors / form.factors).ravel()
-    solved = np.linalg.lstsq(powers, logs)[0]
-    return np.exp(solved).round(6) if np.allclose(powers @ solved, logs, 0, 1e-3) else None
+    def _keep_idle_levels(self, scores: Scores) -> Scores:
+        """A level with next to no boxes has nothing to be fitted to, so it keeps what it has."""
+        spec = self.spec
+        current = self.current.anchors
+        notes = []
+        for level, stride in enumerate(spec.strides):
+            if scores.shares_by_level()[level] >= IDLE_SHARE:
+                continue
+            note = f"The level of stride {stride} has next to no boxes"
+            if len(current) == spec.anchors:
+                on_level = self.levels == level
+                anchors = scores.anchors.copy()
+                anchors[on_level] = np.maximum(np.rint(current[on_level]), 1)
+                areas = anchors.prod(axis=1)
+                trial = Scores(self, anchors)
+                if (
+                    len(np.unique(anchors, axis=0)) == len(anchors)
+                    and areas[on_level].min() >= self.goal.floors[level] ** 2
+                    and levels_rise(anchors, self.levels)
+                    and trial.coverage.recall >= scores.coverage.recall
+                ):
+                    scores = trial
+                    whose = "current" if spec.current else self.current_title
+                    note += f", so it keeps the {whose} anchors"
+            notes.append(f"{note}.")
+        if notes and scores.shares_by_level()[0] > CROWDED_SHARE:
+            finest = spec.strides[0]
+            head = f" or a head of stride {finest // 2}" if finest > 4 else ""
+            notes.append(f"Most boxes fall to the finest level. Consider a larger input{head}.")
+        scores.notes = notes
+        return scores
 
 
 def to_array(anchors: Iterable[v1.Anchor]) -> F64:
