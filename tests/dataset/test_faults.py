@@ -230,3 +230,10 @@ def test_error_pages_among_label_files_are_unreadable(tmp_path):
     for file in sorted(write_as("kitti", tmp_path, MADE).iterdir())[:5]:
         file.write_text("404: Not Found")
     assert "5 of 40 files" in str(refusal(tmp_path, image_size=400))
+
+
+def test_a_damaged_file_without_a_suffix_is_known_by_its_name(tmp_path):
+    write(write_as("label-studio storage", tmp_path, MADE[:12]) / "_SUCCESS", "")
+    assert read(tmp_path)[0] == sizes_of(MADE[:12])
+    write(tmp_path / "7", bytes(500))
+    assert "1 of 12 files" in str(refusal(tmp_path))

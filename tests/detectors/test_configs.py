@@ -279,3 +279,9 @@ def test_a_result_with_new_masks_says_so_and_passes_its_check(tmp_path):
         cli("check", source, "--result", write(tmp_path / "r.json", result.to_json())).returncode
         == 0
     )
+
+
+@pytest.mark.parametrize("width", ["nan", "inf", "1e30"])
+def test_a_number_that_no_model_has_is_refused_with_its_file(tmp_path, width):
+    with pytest.raises(InputError, match=r"m\.cfg"):
+        Config(write(tmp_path / "m.cfg", DARKNET_CFG.replace("width=416", f"width={width}")))

@@ -73,7 +73,8 @@ def test_thousands_are_not_taken_for_decimals(tmp_path):
 
 
 def test_a_faulty_row_that_starts_with_a_hash_sign_is_counted(tmp_path):
-    write(tmp_path / "a.txt", "# boxes\n#1,a,1,2,11,22\n#1,a,1,2,12,23\n#2,a,,2,11,22")
+    rows = "".join(f"#1,a,1,2,{10 + n},22\n" for n in range(20))
+    write(tmp_path / "a.txt", f"# made on 2024-01-31\n#2,a,,2,11,22\n{rows}")
     assert read(tmp_path, columns=CORNERS)[1].skipped == {"not_a_number": 1}
 
 

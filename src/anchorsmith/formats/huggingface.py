@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice, zip_longest
 from typing import Any
 
 from anchorsmith.formats.base import Format, Hints
@@ -42,8 +41,10 @@ def _objects(objects: Any) -> Iterable[Json]:
     if not isinstance(objects, dict):
         return objects_in(objects)
     lists = {key: values for key, values in objects.items() if isinstance(values, list)}
-    rows = zip_longest(*lists.values(), fillvalue="")
-    return [dict(zip(lists, row, strict=True)) for row in islice(rows, len(lists.get("bbox", ())))]
+    return [
+        {key: values[place] for key, values in lists.items() if place < len(values)}
+        for place in range(len(lists.get("bbox", ())))
+    ]
 
 
 FORMAT = Format(("jsonl",), per_image=False, recognise=recognise, read=read)

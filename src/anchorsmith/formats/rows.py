@@ -53,7 +53,7 @@ class Rows:
 
 def split_rows(files: list[bytes]) -> Rows:
     text = b"\n".join(files)
-    if not text.isascii() or b"\0" in text or b"," in text or b"\r" in text:
+    if not text.isascii() or b"\0" in text or b"\r" in text or _has_decimal_commas(text):
         files = list(map(_plain, files))
         text = b"\n".join(files)
     if not is_text(text):
@@ -84,9 +84,13 @@ def first_rows(head: bytes) -> list[list[str]]:
     return list(map(str.split, first_lines(_plain(head).translate(TO_SPACES))))
 
 
+def _has_decimal_commas(data: bytes) -> bool:
+    return b"," in data and bool(DECIMAL_COMMA.search(data))
+
+
 def _plain(data: bytes) -> bytes:
     """Returns UTF-8, with one kind of line end and with points for decimal commas."""
     data = to_utf8(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\xc2\xa0", b" ")
-    if b"," in data and DECIMAL_COMMA.search(data):
+    if _has_decimal_commas(data):
         return data.replace(b",", b".")
     return data

@@ -31,6 +31,8 @@ NOT_UTF8 = (
     "its encoding is not UTF-8 or UTF-16, so names in it cannot be told apart; save it as UTF-8"
 )
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER_IN_A_CELL = re.compile(rf"(?<![^\s,;|\"(\[]){NUMBER}(?![^\s,;|\")\]])")
+"""A number that stands by itself, between any separators or brackets."""
 NON_FINITE = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
 NOTES = re.compile(
     r"/(?:_?classes|predefined_classes|labels|labelmap|readme[^/]*|licen[cs]e|notes?|requirements)"

@@ -6,9 +6,8 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 
-from anchorsmith.errors import AnchorsmithError, InputError, bad_dataset
+from anchorsmith.errors import InputError, bad_dataset
 from anchorsmith.storage import paths
 from anchorsmith.storage.base import Kind, Storage, is_litter
 
@@ -64,14 +63,8 @@ class Archive(Storage):
         depth = max((path.count("/", start) for path in self._files), default=0)
         self.limits.check("max_depth", depth, self.path)
 
-    @contextmanager
-    def _refusing_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except AnchorsmithError:
-            raise
-        except DAMAGE as error:
-            raise self._damaged(" ".join(str(error).split())) from None
-
     def _damaged(self, cause: object) -> InputError:
-        return bad_dataset(f"cannot read the archive {self.path}: {cause}")
+        """Returns the error to raise. One of ours, such as a limit's, stays as it is."""
+        if isinstance(cause, InputError):
+            return cause
+        return bad_dataset(f"cannot read the archive {self.path}: {' '.join(str(cause).split())}")

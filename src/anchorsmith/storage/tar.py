@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from anchorsmith.errors import InputError, Reason
 from anchorsmith.files import to_utf8
-from anchorsmith.storage.archive import Archive
+from anchorsmith.storage.archive import DAMAGE, Archive
 from anchorsmith.storage.base import OpenFile, size_in
 from anchorsmith.storage.image_header import UNKNOWN_SIZE, ImageSize, is_image
 
@@ -31,8 +31,11 @@ class Tar(Archive):
         self._binaries: dict[str, tarfile.TarInfo] = {}
         self._image_sizes: dict[str, ImageSize] = {}
         self._links: dict[str, str] = {}
-        with self._refusing_damage(), open_file() as file:
-            self._scan(file)
+        try:
+            with open_file() as file:
+                self._scan(file)
+        except DAMAGE as error:
+            raise self._damaged(error) from None
         self._list_members(self._contents | self._links)
 
     def image_sizes(self, paths: Sequence[str]) -> list[ImageSize]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from anchorsmith.storage.archive import Archive
+from anchorsmith.storage.archive import DAMAGE, Archive
 from anchorsmith.storage.base import OpenFile
 from anchorsmith.storage.image_header import is_image
 
@@ -18,8 +18,10 @@ class Zip(Archive):
     def __init__(self, path: str, file: BinaryIO) -> None:
         self.path = path
         stored_bytes = file.seek(0, io.SEEK_END)
-        with self._refusing_damage():
+        try:
             self._zip = zipfile.ZipFile(file)
+        except DAMAGE as error:
+            raise self._damaged(error) from None
         files = [info for info in self._zip.infolist() if not info.filename.endswith(("/", "\\"))]
         self.limits.check("max_files", len(files), path)
         self._infos = {self._member_path(_name(info)): info for info in files}
@@ -36,8 +38,11 @@ class Zip(Archive):
             raise self._damaged("it is not compressed with Deflate; zip it again, or unpack it")
         if info.flag_bits & ENCRYPTED_FLAG:
             raise self._damaged("it needs a password; unpack it first")
-        with self._refusing_damage(), self._zip.open(info) as member:
-            yield member, info.file_size
+        try:
+            with self._zip.open(info) as member:
+                yield member, info.file_size
+        except DAMAGE as error:
+            raise self._damaged(error) from None
 
 
 def _name(info: zipfile.ZipInfo) -> str:

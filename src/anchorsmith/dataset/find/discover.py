@@ -1,6 +1,5 @@
 """Works out what a source holds: its format, its splits, and what its rows mean."""
 
-import re
 from collections import Counter
 
 from anchorsmith import formats
@@ -12,12 +11,11 @@ from anchorsmith.files import to_utf8
 from anchorsmith.formats.base import Hints, Layout
 from anchorsmith.formats.recognise import HEAD_BYTES, FilesByName, heads, recognise
 from anchorsmith.formats.splits import OTHER, UNSPLIT
-from anchorsmith.formats.text import NUMBER, first_lines
+from anchorsmith.formats.text import NUMBER_IN_A_CELL, first_lines
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
 
 FILES_SAMPLED = 64
-NUMBER_IN_A_CELL = re.compile(rf"(?<![^\s,;|\"(\[]){NUMBER}(?![^\s,;|\")\]])")
 NUMBER_THE_COLUMNS = (
     "Say what each column is, as in --columns class=1,xmin=2,ymin=3,xmax=4,ymax=5; other roles are "
     "image, w, h, cx and cy. In a text file, -1 is the last column"

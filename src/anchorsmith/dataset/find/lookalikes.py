@@ -40,18 +40,20 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
         for place in outputs:
             del places[place]
 
+    patterns = set() if per_image else set(map(_name_pattern, found))
     with_suffix = {
         path
         for (_, suffix), members in tree.groups(folder).items()
-        if suffix and suffix in format_.suffixes and members != found
+        if suffix in format_.suffixes and members != found
         for path in members
+        # A file without a suffix can be anything, unless it is named like the dataset's own.
+        if suffix or _name_pattern(path) in patterns
     }
     # What `select` drops may depend on the real files, so one of them goes along.
     unknown = format_.select(sorted(with_suffix.difference(found)) + found[:1])
     unknown = [path for path in unknown if path != found[0]]
     has_training = set(map(split_of, places)) & {"train", "trainval", OTHER}
     homes = {paths.parent(files[0]) for files in places.values() if not per_image}
-    patterns = set() if per_image else set(map(_name_pattern, found))
     passed_over = []
     for place, files in by_place(tree, unknown, folder, per_image).items():
         is_beside = paths.parent(files[0]) in homes

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from anchorsmith.arrays import Mask
 from anchorsmith.errors import ambiguous
 from anchorsmith.formats.base import Format, Hints, Unreadable
 from anchorsmith.formats.collector import Collector
@@ -23,15 +22,14 @@ from anchorsmith.formats.skips import Skip
 from anchorsmith.formats.tables import columns
 from anchorsmith.formats.tables.sheet import ANY_SEPARATOR, SEPARATORS, SPACES, cells_of
 from anchorsmith.formats.tables.totals import without_totals
-from anchorsmith.formats.text import lines_of, without_notes
+from anchorsmith.formats.text import NUMBER_IN_A_CELL, lines_of, without_notes
 
 SEPARATORS_TRIED = (*SEPARATORS, SPACES, ANY_SEPARATOR)
 ROWS_SAMPLED = 12
 """Of each file, to choose a separator."""
 
 Row = dict[str, Any]
-"""A line's cells by role. Its coordinates are under `written`, with decimal points under `values`,
-and as the four numbers of a box under `box`."""
+"""A line's cells by role. Its coordinates are under `written`, and its four numbers under `box`."""
 
 
 class RowParser:
@@ -61,27 +59,27 @@ class RowParser:
         """Yields each line's number and row, which is empty if the line is too short."""
         for number, line in enumerate(lines_of(data), 1):
             line = line.rstrip().rstrip("\x1a")
-            if not line:
+            # A name may start with a hash sign too, and even a faulty row has most of its numbers.
+            is_comment = line.lstrip().startswith("#") and len(NUMBER_IN_A_CELL.findall(line)) < 3
+            if not line or is_comment:
                 continue
             try:
                 row = self._row(cells_of(line, separator))
             except IndexError:
                 row = {}
-            is_comment = line.lstrip().startswith("#") and _lacks_numbers(row).all()
-            if not is_comment:
-                yield number, row
+            yield number, row
 
     def first_boxes(self, files: list[bytes], separator: str) -> list[Row]:
         """Those of each file's first rows that give a box."""
         firsts = (islice(self.rows(data, separator), ROWS_SAMPLED) for data in files)
-        return [row for rows in firsts for _, row in rows if not _lacks_numbers(row).any()]
+        return [row for rows in firsts for _, row in rows if _has_box(row)]
 
     def _row(self, cells: list[str]) -> Row:
         row: Row = {role: cells[place].strip() for role, place in self._places.items()}
         if self._class_end:
             row["class"] = " ".join(cells[: self._class_end])
         row["written"] = [cells[place] for place in self._coordinates]
-        values = row["values"] = [cell.replace(",", ".") for cell in row["written"]]
+        values = [cell.replace(",", ".") for cell in row["written"]]
         if self.layouts:
             row["box"] = values
         else:
@@ -89,9 +87,8 @@ class RowParser:
         return row
 
 
-def _lacks_numbers(row: Row) -> Mask:
-    """Which of the row's coordinates are no numbers. A row that is too short lacks its only one."""
-    return np.isnan(to_numbers(row.get("values", [None])))
+def _has_box(row: Row) -> bool:
+    return bool(row.get("box")) and not np.isnan(to_numbers(row["box"])).any()
 
 
 def has_columns(head: bytes, hints: Hints, with_image: bool) -> bool:
@@ -112,7 +109,7 @@ def settle(files: list[bytes], hints: Hints) -> None:
     with_commas = [cell for row in rows for cell in row["written"] if "," in cell]
     if with_commas and all(re.match(columns.THOUSANDS % ",", cell) for cell in with_commas):
         raise ambiguous(columns.MAY_BE_THOUSANDS % with_commas[0])
-    boxes = to_numbers([value for row in rows for value in row["box"] or ()])
+    boxes = to_numbers([value for row in rows for value in row["box"]])
     hints.normalized = are_fractions(boxes.reshape(-1, 4))
 
 
