@@ -4,7 +4,7 @@ Some detectors do not list their anchors. They list *scales* and *aspect ratios*
 of each scale in each ratio. A `Form` is one way of doing that.
 
 A form's main part is a function that returns the anchors of every level. The search works out from
-it what each number does, so a side must be a constant times powers of at most two of the numbers.
+it what each number does, so a side must be a constant times powers of the numbers.
 Ratios are of height to width, and both lists rise.
 """
 

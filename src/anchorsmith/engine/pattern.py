@@ -54,9 +54,9 @@ class Valuation(NamedTuple):
 
     formula: Formula
     levels: I32
+    """This and the next two are copied from the `Matcher`, which a kernel cannot take."""
     on_grid: bool
     threshold: float
-    """These three are those of the `Matcher`."""
     fit_is_reach: bool
     """Whether the objective is the score that reach goes by. If not, it is the other score."""
     reach_weight: float

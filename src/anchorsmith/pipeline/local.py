@@ -63,6 +63,7 @@ class InProcess(Verbs):
 
 
 def _solve(inputs: "Inputs", searches: "Searches", report: OnProgress) -> "Solutions":
+    """Runs the searches on all cores, and returns what each found."""
     from anchorsmith.pipeline import cores, stages
 
     def search_by_name(name: str) -> "Search":
@@ -72,14 +73,11 @@ def _solve(inputs: "Inputs", searches: "Searches", report: OnProgress) -> "Solut
     by_unit = []
     best = 0.0
     with cores.in_threads(lambda unit: stages.run_unit(unit, search_by_name), units) as results:
-        for done, finalists in enumerate(results, 1):
+        for finalists in results:
             by_unit.append(finalists)
             best = max(best, finalists[0].score or 0)
-            report(
-                v1.Progress(
-                    stage=v1.Progress.SEARCHING, done=done, total=len(units), best_score=best
-                )
-            )
+            stage = v1.Progress.SEARCHING
+            report(v1.Progress(stage=stage, done=len(by_unit), total=len(units), best_score=best))
     report(v1.Progress(stage=v1.Progress.SCORING, total=1, best_score=best))
     return stages.winners(search_by_name, by_unit)
 

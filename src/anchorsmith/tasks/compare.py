@@ -129,9 +129,10 @@ def _noise(inputs: Inputs, solutions: Solutions) -> float:
 
     gains = []
     for halves in _shuffles(inputs):
-        kept, refitted = map(anchors_of, halves, halves.values())
-        _, second = halves.values()
-        gains.append(_gain(Trainer(second, inputs.spec), kept, refitted))
+        (a_name, a), (b_name, b) = halves.items()
+        kept = anchors_of(a_name, a)
+        refitted = anchors_of(b_name, b)
+        gains.append(_gain(Trainer(b, inputs.spec), kept, refitted))
     return max(float(np.mean(gains) + DEVIATIONS * np.std(gains, ddof=1)), 0)
 
 
