@@ -24,16 +24,26 @@ ANCHOR_FREE = re.compile(r"yolo-?(v?([689]|\d\d)|x|nas|v5.?u)|ultralytics|fcos|c
 
 @dataclass(frozen=True)
 class Profile:
+    """One detector. Only the first five fields are required.
+
+    It gives boxes to anchors by one of three rules, which `engine/matching.py` applies:
+
+    - by default, as YOLOv5 does: to every anchor whose sides are within four times the box's;
+    - with `best_anchor`, as Darknet does: to the one with the best IoU. The box still counts as
+      missed if no anchor is within four times its sides, or if its anchor is in no mask;
+    - with `match_iou`, as RetinaNet does: to those that reach that IoU where they stand.
+    """
+
     write: Writer
     resize: v1.Spec.Resize
     size: tuple[int, int]
     """The usual input's width and height."""
     strides: tuple[int, ...]
     stock: Pairs
-    """The anchors that it comes with, finest level first."""
+    """The anchors that it comes with, finest level first. The levels share them equally."""
     augmentation: Augmentation = field(default_factory=Augmentation)
     assumes: str = "no augmentation but mirroring"
-    """Whose settings that is, in words."""
+    """Names the augmentation, and completes the printed sentence "Assumes ..."."""
     scale_surplus: float = 0.0
     """How far its scaling goes past 1 plus the hyperparameter `scale`."""
     form: forms.Form | None = None
@@ -49,11 +59,12 @@ class Profile:
     per_level: tuple[int, ...] = ()
     """For SSD: how many anchors each level has. Its anchors scale with the input."""
     best_anchor: bool = False
-    """Whether it gives each box to the anchor with the best IoU, however low."""
+    """Whether it gives each box to the anchor with the best IoU."""
     skips_first_of_six: bool = False
     """Whether its masks for six anchors are 1,2,3 and 3,4,5."""
     least_matched: tuple[float, float] = (0.98, 0.9)
-    """For `check`, overall and in a class. If lower, a little under `stock` on COCO."""
+    """The defaults of `--min-bpr` and `--min-class-bpr`. If the stock anchors fail those on COCO,
+    set them just under what `anchorsmith check COCO --for NAME` reports."""
     by_long_side: bool = False
     """Whether it scales images by one number, whatever it pads them to."""
     counts: tuple[tuple[int, int], ...] = ()

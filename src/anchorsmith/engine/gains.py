@@ -1,8 +1,8 @@
 """The one rule for whether to change anchors. Every verdict comes from `should_replace`.
 
 A change must be *worthwhile*: the new anchors serve clearly more boxes, overall or in one class. It
-must also be *harmless*: it costs no class and no band of sizes boxes. A closer fit alone does not
-count, since it has not reliably trained better.
+must also be *harmless*: no sizeable class or band of sizes loses boxes. A closer fit alone does
+not count, since it has not reliably trained better.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,8 @@ BAND_LEEWAY = 0.005
 """The share that a band may still lose. Cropping leaves a few slivers of every size, and on WIDER
 FACE two more anchors had to change only to keep 0.1% of the medium boxes."""
 
-# The axis of a coverage to sum over, for each way to divide the boxes.
+# Counts have a row for each class and a column for each band. So `counts.sum(BY_CLASS)` adds up the
+# columns, and gives one number for each class.
 BY_BAND = 0
 BY_CLASS = 1
 

@@ -19,8 +19,6 @@ from anchorsmith.engine.kernel import UNIT, WEIGHT
 from anchorsmith.engine.score import table_score
 from anchorsmith.errors import InputError, Reason
 
-COARSE_CELLS_AN_ANCHOR = 48, 128
-
 # The coarse table has a cell for so many boxes, within these bounds.
 BOXES_A_COARSE_CELL = 9
 FEWEST_CELLS_AN_ANCHOR = 48

@@ -50,7 +50,7 @@ class Hints:
 
 @dataclass
 class Layout:
-    """What a source holds."""
+    """Which files a source holds, and in which splits. A `BoxLayout` is another thing."""
 
     format: str
     splits: dict[str, list[str]]
@@ -72,12 +72,18 @@ class Format:
     """Most formats give only the first four fields."""
 
     suffixes: tuple[str, ...]
+    """In lower case, without the dot."""
     per_image: bool
     """Whether each file describes one image and is named after it."""
     recognise: Callable[[bytes], bool]
     """Judges a file by its first 64 kB, given in UTF-8."""
     read: Callable[[Any, Hints], Labels]
-    """Is given a list of files as bytes: many if they are per-image, and otherwise one."""
+    """Is given a list of files as bytes: many if they are per-image, and otherwise one.
+
+    It raises `Unreadable` if any cannot be parsed. The list is then halved and read again, so only
+    that file is lost. Since just a few files of a folder are put to `recognise`, it may be given
+    any file with the right suffix, and empty ones too.
+    """
 
     streams: bool = False
     """Whether `read` is given one open, seekable file instead, since it may hold images too."""

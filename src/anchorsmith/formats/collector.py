@@ -107,7 +107,10 @@ class Collector:
         skip: Skip = Skip.KEPT,
         difficult: bool = False,
     ) -> None:
-        """`coordinates` that are not a list of four make the box malformed."""
+        """`coordinates` are left, top, right and bottom, unless `labels` says otherwise.
+
+        They may be numbers or text. Anything but a list of four makes the box malformed.
+        """
         if not isinstance(coordinates, list | tuple) or len(coordinates) != 4:
             coordinates = [None] * 4
             skip = skip or Skip.MALFORMED
@@ -128,7 +131,13 @@ class Collector:
         layouts: tuple[BoxLayout, ...] = (),
         texts: Sequence[bytes] = (),
     ) -> Labels:
-        """The options are fields of `Labels`."""
+        """Returns all that was collected.
+
+        `normalized` says that the coordinates are fractions of the image, and not pixels. `layouts`
+        is for coordinates that come straight from the file: the format's own, such as ("xywh",),
+        or several if it leaves that open. `--box-layout` can then overrule it. `texts` are the
+        files' bytes, from which a faulty row is quoted.
+        """
         self._flush()
         images = Images(
             files=np.array(self._files),

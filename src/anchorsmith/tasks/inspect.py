@@ -43,7 +43,7 @@ def describe(boxes: InputBoxes) -> v1.Inspection:
     members_by_class = np.split(order, np.cumsum(np.bincount(boxes.classes)))
     for name, members in zip(boxes.class_names, members_by_class, strict=False):
         if members.size:
-            width, height = _percentiles(boxes.sizes[:, members], 50)
+            ((width, height),) = _percentiles(boxes.sizes[:, members], (50,))
             median = v1.Anchor(width=width, height=height)
             inspection.classes.add(name=printable(name), boxes=len(members), median=median)
     inspection.classes.sort(key=lambda entry: -entry.boxes)
@@ -55,6 +55,6 @@ def describe(boxes: InputBoxes) -> v1.Inspection:
     return inspection
 
 
-def _percentiles(sizes: F32, percents: int | tuple[int, ...]) -> F64:
+def _percentiles(sizes: F32, percents: tuple[int, ...]) -> F64:
     """Returns a width and a height for each of the `percents`."""
     return np.asarray(np.percentile(sizes, percents, axis=1), float).round(2)

@@ -44,7 +44,10 @@ def judge(current: Scores, fitted: Scores, whose: str) -> v1.Verdict:
     decision = v1.Verdict.KEEP
     if gains.should_replace(before, after):
         decision = v1.Verdict.REPLACE
-        why = f"No class loses boxes, and no band of sizes over {gains.BAND_LEEWAY:.1%} of its own."
+        why = (
+            f"No class of {gains.SIZEABLE} boxes or more loses any, and no such band of sizes over "
+            f"{gains.BAND_LEEWAY:.1%}."
+        )
     elif is_same:
         why = (
             f"No change was found that gains {gains.OVERALL_GAIN:.0%} of all boxes or "
