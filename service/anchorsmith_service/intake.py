@@ -47,11 +47,10 @@ def new_job(
     spec.source, job.dataset_version = recorded(spec.source)
     spec.other, job.other_version = recorded(spec.other)
     if request.dataset or request.version:
-        if not request.version or spec.other or job.dataset_version:
-            raise invalid(
-                "a dataset needs a version; a comparison takes neither, nor does a source that "
-                "is a version"
-            )
+        if spec.other or job.dataset_version:
+            raise invalid("a comparison, or a source that is a version, takes no further version")
+        if not request.version:
+            raise invalid("a dataset needs a version; give --version too")
         job.dataset_version = names.narrowest(project, request.dataset, request.version)
 
     job.resolved_spec.CopyFrom(resolve(spec))

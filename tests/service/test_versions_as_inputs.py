@@ -61,7 +61,7 @@ def test_a_source_that_has_changed_is_refused_even_from_the_cache(client, tmp_pa
 def test_a_version_that_is_not_there_is_named(client):
     with pytest.raises(InputError, match=r"there is no version .*versions/4"):
         client.compare("1", "4", dataset="org/streets")
-    with pytest.raises(InputError, match=r"versions/4 has no result"):
+    with pytest.raises(InputError, match=r"there is no version .*versions/4"):
         client.check("any", dataset="org/streets", result="4")
 
 

@@ -167,7 +167,8 @@ class Client(Verbs):
         )
         newest_first = list(self._pages("ListAnchorSets", listing, "anchor_sets"))
         if not newest_first:
-            raise InputError(Reason.NOT_FOUND, f"{name} has no result; fit it first")
+            empty = self._call("GetDatasetVersion", v1.GetDatasetVersionRequest(name=name))
+            raise InputError(Reason.NOT_FOUND, f"{empty.name} has no result; fit it first")
         wanted = detector and profile_name(detector)
         matching = (each for each in newest_first if wanted in ("", each.spec.detector))
         return Result(next(matching, newest_first[0]))

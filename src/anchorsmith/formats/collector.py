@@ -91,7 +91,10 @@ class Collector:
     def image(
         self, name: Any = "", width: Any = 0, height: Any = 0, *, file: int = 0, split: str = ""
     ) -> int:
-        """Returns the new image's number. A per-image format gives its `file`, and no name."""
+        """Adds an image, even if its name has come before, and returns its number.
+
+        A per-image format gives its `file`, and no name.
+        """
         self._files.append(file)
         self._names.append(str(name))
         self._splits.append(split)

@@ -90,7 +90,10 @@ def parse_json(data: bytes, shape: type[T]) -> T:
 
 
 def json_lines(data: bytes, found: Collector) -> Iterator[tuple[int, Json]]:
-    """Yields each line's number and object. A line that is no JSON object is counted in `found`."""
+    """Yields each line's number and object.
+
+    A line that is no JSON object is counted in `found`, as an image with one malformed box.
+    """
     for number, line in numbered_lines(data):
         try:
             yield number, parse_json(line.encode(), Json)

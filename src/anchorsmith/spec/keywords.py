@@ -43,7 +43,7 @@ def to_spec(
     spec = v1.Spec(task=task)
     for name, value in {"source": source, **options}.items():
         if name in SERVICE_ONLY and value:
-            raise invalid(f"{name} is for a job on a service; give --server")
+            raise invalid(f"{name} is for a job on a service; give --server, and not --local")
         if name in FIELDS and name != "current" and value is not None:
             set_option(spec, name, value)
     if options.get("hyp"):

@@ -1,7 +1,7 @@
 """Settles what a box's four numbers mean in one file, and notices when the boxes say otherwise.
 
-Under each layout, a box *misfits* if it has no area or leaves its image. For YOLO rows, planning has
-decided this already, in `formats/yolo/meaning.py`.
+Under each layout, a box *misfits* if it has no area or leaves its image. For YOLO rows, planning
+has decided this already, in `formats/yolo/meaning.py`.
 """
 
 import numpy as np

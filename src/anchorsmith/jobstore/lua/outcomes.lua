@@ -3,9 +3,10 @@
 local CACHE_MS = 30 * 24 * 3600 * 1000
 
 -- Returns what is wrong, if the job has read other content than one of its versions is pinned to.
-local function pin_versions(given)
+local function pin_versions(job, given)
+  local place = redis.call('ZSCORE', key('jobs', project_of(job)), job)
   for _, offer in ipairs(cjson.decode(given.pins)) do
-    local conflict = pin(offer, given.origin, given.repin == '1')
+    local conflict = pin(offer, given.origin, given.repin == '1', place)
     if conflict then return conflict end
   end
 end
@@ -14,7 +15,7 @@ end
 function steps.succeed(given)
   if not is_outstanding(given.unit) then return end
   local job = job_of(given.unit)
-  local conflict = pin_versions(given)
+  local conflict = pin_versions(job, given)
   if conflict and redis.call('HGET', key('scratch', job), 'was_pinned') == '0' then
     -- It may have been pinned by a split that this job has not read.
     return start_again(job, 'another job pinned its version meanwhile')

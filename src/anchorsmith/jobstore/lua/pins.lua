@@ -84,7 +84,9 @@ local function conflicting_finding(offer)
 end
 
 -- Pins a version, unless it is pinned to other content; then it returns what is wrong.
-local function pin(offer, origin, may_repin)
+-- A new version takes the `place` of its job in the lists. So versions are in the order that they
+-- were submitted, and a slow job on an older one does not make that the newest.
+local function pin(offer, origin, may_repin, place)
   local version = offer.version
   local readings = key('readings', version)
   local stored = redis.call('GET', key('version', version))
@@ -104,5 +106,5 @@ local function pin(offer, origin, may_repin)
     redis.call('HSET', readings, splits_field(offer), cjson.encode(offer.declared_splits))
   end
   redis.call('SET', key('version', version), cjson.encode(pinned))
-  for _, index in ipairs(version_indexes(version)) do add_newest(index, version) end
+  for _, index in ipairs(version_indexes(version)) do redis.call('ZADD', index, 'NX', place, version) end
 end
