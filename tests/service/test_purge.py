@@ -131,7 +131,7 @@ def test_an_unfinished_job_is_left_to_run(stack, table):
 def test_the_newest_version_is_the_last_submitted_and_not_the_last_finished(stack, table):
     stack.start(workers=0)
     client = stack.client
-    fit = client.submit(table, dataset="a", version="1")
+    fit = client.submit(table, dataset="a", version="1", restarts=2000)
     inspection = client.submit(table, v1.Spec.INSPECT, dataset="a", version="2")
     stack.start_worker()
     ends = [client.wait(job).update_time.ToNanoseconds() for job in (inspection, fit)]

@@ -31,7 +31,7 @@ class Describer:
         numbers = labels.corners[box]
         if not np.isnan(numbers).all():
             words = ["box" if labels.layouts else "corners", *map("{:g}".format, numbers)]
-        if labels.images.names and has_image:
+        if has_image and labels.images.names and labels.images.names[image]:
             words += "in", labels.images.names[image]
         return " ".join(words).strip()
 
