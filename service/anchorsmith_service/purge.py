@@ -31,7 +31,9 @@ def purge(
     if request.older_than.ToMilliseconds() < 0:
         raise invalid("older_than cannot be negative")
     owner = names.narrowest(project, request.dataset, "")
-    surplus = _beyond_newest(database, owner, request.keep_versions)
+    surplus = set()
+    if request.keep_versions:
+        surplus = _beyond_newest(database, owner, request.keep_versions)
     latest_ms = time.time() * 1000 - request.older_than.ToMilliseconds()
 
     def matches(item: Any, version: str) -> bool:

@@ -167,7 +167,8 @@ class Client(Verbs):
         )
         newest_first = list(self._pages("ListAnchorSets", listing, "anchor_sets"))
         if not newest_first:
-            empty = self._call("GetDatasetVersion", v1.GetDatasetVersionRequest(name=name))
+            # This raises if there is no such version at all.
+            empty = self._version(name)
             raise InputError(Reason.NOT_FOUND, f"{empty.name} has no result; fit it first")
         wanted = detector and profile_name(detector)
         matching = (each for each in newest_first if wanted in ("", each.spec.detector))
@@ -176,7 +177,7 @@ class Client(Verbs):
     def find_result(self, reference: Result | Location, options: Mapping[str, Any]) -> Result:
         if isinstance(reference, str) and not os.path.exists(reference):
             if options.get("dataset") and not is_name(reference):
-                reference = self._version_name(options["dataset"], reference)
+                reference = names.version_name(self._parent, options["dataset"], reference)
             if is_name(reference):
                 return self.result(reference, options.get("detector") or "")
         return super().find_result(reference, options)
@@ -259,8 +260,8 @@ class Client(Verbs):
         if task == v1.Spec.COMPARE and options.get("dataset"):
             options = dict(options)
             dataset = options.pop("dataset")
-            source = self._version_name(dataset, source)
-            options["other"] = self._version_name(dataset, options.get("other"))
+            source = names.version_name(self._parent, dataset, source)
+            options["other"] = names.version_name(self._parent, dataset, options.get("other"))
         request = to_request(source, options, task)
         request.parent = self._parent
         request.request_id = request.request_id or names.new_id()
@@ -274,8 +275,7 @@ class Client(Verbs):
         for field in ("source", "other"):
             name = getattr(spec, field)
             if names.is_version(name):
-                version = self._call("GetDatasetVersion", v1.GetDatasetVersionRequest(name=name))
-                setattr(spec, field, version.source)
+                setattr(spec, field, self._version(name).source)
         with needing_packages("reading boxes to upload"):
             from anchorsmith.pipeline.reading import read_for_upload
 
@@ -289,10 +289,8 @@ class Client(Verbs):
 
         return str(next(self._channel.replies("UploadBoxes", chunks, UPLOAD_SECONDS)).upload)
 
-    def _version_name(self, dataset: str, version: object) -> str:
-        """The service checks it."""
-        words = (str(word).replace("/", "%2F") for word in (dataset, version))
-        return "{}/datasets/{}/versions/{}".format(self._parent, *words)
+    def _version(self, name: str) -> Any:
+        return self._call("GetDatasetVersion", v1.GetDatasetVersionRequest(name=name))
 
     def _result_name(self, name: str) -> str:
         """Returns the name of a job's result. A result's own name comes back as it is."""

@@ -54,10 +54,18 @@ def narrowest(project: str, dataset: str, version: str) -> str:
         raise invalid("a version needs a dataset")
     if not dataset:
         return project
-    name = f"{project}/datasets/{dataset.replace('/', '%2F')}"
     if not version:
-        return checked(name, "datasets")
-    return checked(f"{name}/versions/{version.replace('/', '%2F')}", "datasets", "versions")
+        return checked(f"{project}/datasets/{_escaped(dataset)}", "datasets")
+    return checked(version_name(project, dataset, version), "datasets", "versions")
+
+
+def version_name(project: str, dataset: object, version: object) -> str:
+    """Returns a version's full name without checking it, as a client sends it."""
+    return f"{project}/datasets/{_escaped(dataset)}/versions/{_escaped(version)}"
+
+
+def _escaped(word: object) -> str:
+    return str(word).replace("/", "%2F")
 
 
 def dataset_and_version(name: str) -> list[str]:
