@@ -184,6 +184,35 @@ def test_nor_is_any_other_that_is_numbered_like_the_rest(tmp_path):
     assert "part2.json" in str(refusal(tmp_path))
 
 
+@pytest.mark.parametrize("name", ["part2.json.gz", "part2.json.GZ"])
+def test_nor_is_one_whose_name_says_that_it_is_compressed(tmp_path, name):
+    write(datasets.write_coco(tmp_path, MADE, "part1.json") / name, gzip.compress(b"{}"))
+    assert all(words in str(refusal(tmp_path)) for words in (name, "compressed"))
+    assert read(tmp_path, max_unreadable=50)[0] == sizes_of(MADE)
+
+
+@pytest.mark.parametrize(("writer", "pattern"), [(write_voc, "*.xml"), (write_yolo, "*[0-9].txt")])
+def test_compressed_labels_of_single_images_are_unreadable(tmp_path, writer, pattern):
+    for file in sorted(writer(tmp_path, MADE).rglob(pattern))[:5]:
+        write(file.with_name(f"{file.name}.gz"), gzip.compress(file.read_bytes()))
+        file.unlink()
+    assert "5 of 40 files" in str(refusal(tmp_path))
+
+
+def test_compressed_copies_and_archives_beside_the_labels_do_no_harm(tmp_path):
+    datasets.write_coco(tmp_path, MADE, "part1.json")
+    for name in ("part1.json.gz", "captions_1.json.gz", "images.zip", "set.tar.gz"):
+        write(tmp_path / name, gzip.compress(b"{}"))
+    assert read(tmp_path)[0] == sizes_of(MADE)
+    assert not any("passed over" in note for note in read(tmp_path)[1].notes)
+
+
+@pytest.mark.parametrize("name", ["log.json.gz", "download/part1.json.gz"])
+def test_a_compressed_file_with_another_name_or_place_is_noted(tmp_path, name):
+    write(datasets.write_coco(tmp_path, MADE, "part1.json") / name, gzip.compress(b"{}"))
+    assert f"passed over {name}, not recognised as coco" in read(tmp_path)[1].notes
+
+
 def test_many_empty_files_count_though_they_have_no_bytes(tmp_path):
     for number in range(5):
         write(write_voc(tmp_path, MADE) / f"empty{number}.xml", "")

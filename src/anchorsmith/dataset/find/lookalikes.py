@@ -9,7 +9,7 @@ from collections import defaultdict
 from anchorsmith import formats
 from anchorsmith.dataset.copies import refuse_copies
 from anchorsmith.errors import printable, some_of
-from anchorsmith.formats.base import DAMAGED, Layout
+from anchorsmith.formats.base import DAMAGED, Format, Layout
 from anchorsmith.formats.splits import OTHER, split_of
 from anchorsmith.storage import paths
 from anchorsmith.storage.tree import Tree
@@ -22,6 +22,7 @@ COPY_MARK = re.compile(
     r"(?i)[ _.-]+\(?(copy|backup|bak|old|new|orig|original|fixed|副本|v\d+)\b[^/]*"
 )
 NUMBERED = re.compile(r"(?P<start>.*\D)(?P<number>\d+)-of-(?P<count>\d{1,5})(?!\d)[^/]*$")
+COMPRESSED = ("gz", "bz2", "xz", "zst", "zip")
 
 
 def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list[str], list[str]]:
@@ -41,36 +42,56 @@ def sort_out(tree: Tree, found: list[str], name: str, folder: str) -> tuple[list
             del places[place]
 
     patterns = set() if per_image else set(map(_name_pattern, found))
-    with_suffix = {
-        path
-        for (_, suffix), members in tree.groups(folder).items()
-        if suffix in format_.suffixes and members != found
-        for path in members
-        # A file without a suffix can be anything, unless it is named like the dataset's own.
-        if suffix or _name_pattern(path) in patterns
-    }
-    # What `select` drops may depend on the real files, so one of them goes along.
-    unknown = format_.select(sorted(with_suffix.difference(found)) + found[:1])
-    unknown = [path for path in unknown if path != found[0]]
+    unknown = _unrecognised(tree, found, format_, folder, patterns)
     has_training = set(map(split_of, places)) & {"train", "trainval", OTHER}
     homes = {paths.parent(files[0]) for files in places.values() if not per_image}
     passed_over = []
     for place, files in by_place(tree, unknown, folder, per_image).items():
         is_beside = paths.parent(files[0]) in homes
         is_named_alike = _name_pattern(files[0]) in patterns
+        is_related = is_beside or is_named_alike
         # Better a clear failure on a damaged training split than a fit to the validation one.
         is_ours = (
             (split_of(place) == "train" and not has_training)
             or (is_beside and is_named_alike)
-            or ((is_beside or is_named_alike) and DAMAGED.match(tree.read(files[0], 512)))
+            or (is_related and _is_damaged(tree, files[0]))
         )
-        if is_ours and not MODEL_OUTPUT.search(place):
+        if place in places:
+            # Recognition has judged the plain files in this folder of labels.
+            places[place] += [path for path in files if paths.suffix(path) in COMPRESSED]
+        elif is_ours and not MODEL_OUTPUT.search(place):
             places[place] = files
-        elif is_beside:
+        elif is_related:
             passed_over.append(place)
     if passed_over:
         notes.append(f"passed over {some_of(passed_over)}, not recognised as {name}")
     return sorted(path for files in places.values() for path in files), notes
+
+
+def _unrecognised(
+    tree: Tree, found: list[str], format_: Format, folder: str, patterns: set[str]
+) -> list[str]:
+    """Returns the files that have the format's suffix and are not among `found`.
+
+    A file such as `part2.json.gz` goes by its plain name, unless a plain file has that name too.
+    """
+    by_plain_name: dict[str, str] = {}
+    for (_, suffix), members in tree.groups(folder).items():
+        if suffix in COMPRESSED:
+            for path in members:
+                by_plain_name.setdefault(_plain_name(path), path)
+        elif suffix in format_.suffixes and members != found:
+            by_plain_name.update(zip(members, members, strict=True))
+
+    names = []
+    for name in sorted(by_plain_name.keys() - found):
+        suffix = paths.suffix(name)
+        # A file without a suffix can be anything, unless it is named like the dataset's own.
+        if suffix in format_.suffixes and (suffix or _name_pattern(name) in patterns):
+            names.append(name)
+    # What `select` drops may depend on the real files, so one of them goes along.
+    selected = format_.select([*names, found[0]])
+    return [by_plain_name[name] for name in selected if name != found[0]]
 
 
 def by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict[str, list[str]]:
@@ -83,8 +104,18 @@ def by_place(tree: Tree, files: list[str], folder: str, per_image: bool) -> dict
     return places
 
 
+def _is_damaged(tree: Tree, path: str) -> bool:
+    """Being compressed is damage only in a file whose name does not say so."""
+    return paths.suffix(path) not in COMPRESSED and bool(DAMAGED.match(tree.read(path, 512)))
+
+
 def _name_pattern(path: str) -> str:
-    return re.sub(r"\d+", "0", paths.name(path))
+    return re.sub(r"\d+", "0", paths.name(_plain_name(path)))
+
+
+def _plain_name(path: str) -> str:
+    """Returns the path that a file would have if it were not compressed."""
+    return path.rpartition(".")[0] if paths.suffix(path) in COMPRESSED else path
 
 
 def missing_numbers(files: list[str], folder: str) -> list[str]:
