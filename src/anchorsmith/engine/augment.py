@@ -2,8 +2,8 @@
 
 The boxes are sorted into *groups*, each of one class and one of the `BANDS` of size. A fixed number
 of *draws* is spread evenly over each group, so they do not depend on the order of reading. Each
-draw gets a random place in its image, which moves no share by more than about 0.001, and is then
-augmented once.
+draw gets a random place in its image, since reading keeps only sizes, and is then augmented once.
+Real boxes that keep clear of the edges outlast a zoom more often than these do.
 
 Positions and lengths are (2, n) arrays: a row for across and a row for down. A *frame* is the size
 of a box's image, and a box *starts* at its top left corner.
