@@ -45,8 +45,8 @@ def judge(current: Scores, fitted: Scores, whose: str) -> v1.Verdict:
     if gains.should_replace(before, after):
         decision = v1.Verdict.REPLACE
         why = (
-            f"No class of {gains.SIZEABLE} boxes or more loses any, and no such band of sizes over "
-            f"{gains.BAND_LEEWAY:.1%}."
+            f"No class with {gains.SIZEABLE} boxes or more loses any. "
+            f"No band of sizes with that many loses over {gains.BAND_LEEWAY:.1%}."
         )
     elif is_same:
         why = (
